@@ -34,11 +34,11 @@ child=
 clean_up() {
   trap '' HUP INT TERM
   if [ -n "$child" ]; then
-    # mmdebstrap unmounts and removes its own folder once apt and dpkg have stopped: signal them all.
+    # mmdebstrap only ends once apt and dpkg have, so signal them all.
     kill -TERM "-$child" 2>/dev/null || true
     wait "$child" 2>/dev/null || true
   fi
-  rm -rf "$work"
+  rm -rf --one-file-system "$work"
 }
 trap clean_up EXIT
 trap 'exit 129' HUP
@@ -65,8 +65,6 @@ stage_libraries() {
       esac
       case $(readlink -f "$path") in
         "$prefix"/*) cp -L "$path" "$stage/lib/$name" ;;
-        # An official build takes these from the system; the image has its own.
-        *) ;;
       esac
     done
   # A system's Node has no run path that would lead to its libraries. The name sorts after Debian's own
@@ -115,8 +113,15 @@ echo 'export PATH="/opt/node/bin:$PATH"' >"$work/stage/etc/profile.d/node.sh"
 tar -C "$work/stage" --owner=0 --group=0 --mode=a+rX,go-w -cf "$work/node.tar" opt etc
 
 say "[2/3] Installing Debian $SUITE (about a minute)"
+set -- mmdebstrap
+# Interrupted as root, mmdebstrap leaves mounts and its folder behind. In a namespace of its own the mounts
+# end with it, and the folder goes with ours. For other users it makes such a namespace itself.
+if [ "$(id -u)" = 0 ] && unshare --mount true 2>/dev/null; then
+  chmod 755 "$work"
+  set -- env TMPDIR="$work" unshare --mount mmdebstrap
+fi
 # The hooks are single-quoted because mmdebstrap gives them the new root as $1.
-interruptible mmdebstrap --variant=apt --include="$PACKAGES" \
+interruptible "$@" --variant=apt --include="$PACKAGES" \
   --dpkgopt='path-exclude=/usr/share/man/*' \
   --dpkgopt='path-exclude=/usr/share/locale/*' \
   --dpkgopt='path-exclude=/usr/share/doc/*' \
