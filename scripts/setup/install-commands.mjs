@@ -1,0 +1,85 @@
+// What each system calls the things that Berth needs, and how it installs them.
+
+const withFlags = (command) => (packages) => [[...command, ...packages]];
+
+const MANAGERS = {
+  'apt-get': {
+    platform: 'linux',
+    refresh: ['apt-get', 'update'],
+    // A new machine often runs its own updates at boot, so wait for the lock.
+    install: withFlags(['apt-get', 'install', '-y', '-o', 'DPkg::Lock::Timeout=120']),
+    packages: {
+      // runc, because Debian 12's crun refuses hybrid cgroups.
+      podman: 'podman runc netavark aardvark-dns iptables slirp4netns catatonit uidmap',
+      // Derivatives such as Ubuntu lack Debian's keys.
+      mmdebstrap: 'mmdebstrap debian-archive-keyring',
+      git: 'git',
+      compiler: 'build-essential python3',
+      chromium: 'chromium',
+      xvfb: 'xvfb xauth',
+    },
+  },
+  dnf: {
+    platform: 'linux',
+    install: withFlags(['dnf', 'install', '-y']),
+    packages: {
+      podman: 'podman',
+      git: 'git',
+      compiler: 'gcc-c++ make python3',
+      chromium: 'chromium',
+      xvfb: 'xorg-x11-server-Xvfb',
+    },
+  },
+  pacman: {
+    platform: 'linux',
+    install: withFlags(['pacman', '-S', '--needed', '--noconfirm']),
+    packages: {
+      podman: 'podman',
+      git: 'git',
+      compiler: 'gcc make python',
+      chromium: 'chromium',
+      xvfb: 'xorg-server-xvfb',
+    },
+  },
+  zypper: {
+    platform: 'linux',
+    install: withFlags(['zypper', '--non-interactive', 'install']),
+    packages: {
+      podman: 'podman',
+      git: 'git',
+      compiler: 'gcc-c++ make python3',
+      chromium: 'chromium',
+      xvfb: 'xvfb-run',
+    },
+  },
+  brew: {
+    platform: 'darwin',
+    install: withFlags(['brew', 'install']),
+    // Homebrew's Chromium is unsigned, and macOS refuses to open it.
+    packages: { podman: 'podman', git: 'git', chromium: 'google-chrome' },
+  },
+  winget: {
+    platform: 'win32',
+    install: (ids) =>
+      ids.map((id) => ['winget', 'install', '--exact', '--id', id, '--accept-source-agreements']),
+    packages: { podman: 'RedHat.Podman', git: 'Git.Git', chromium: 'Google.Chrome' },
+  },
+};
+
+export function pickManager(platform, isOnPath) {
+  return Object.keys(MANAGERS).find((name) => MANAGERS[name].platform === platform && isOnPath(name));
+}
+
+export const offers = (manager, need) => Boolean(MANAGERS[manager]?.packages[need]);
+
+/** The commands that install `needs`. `refresh`, where there is one, comes first and may fail. */
+export function installCommands(manager, needs, { isRoot, hasTerminal }) {
+  const { platform, refresh, install, packages } = MANAGERS[manager];
+  // With no terminal, sudo must fail rather than wait for a password.
+  const sudo = platform !== 'linux' || isRoot ? [] : ['sudo', ...(hasTerminal ? [] : ['-n'])];
+  const names = needs.flatMap((need) => packages[need].split(' '));
+  return {
+    refresh: refresh && [...sudo, ...refresh],
+    install: install(names).map((argv) => [...sudo, ...argv]),
+  };
+}
