@@ -1,0 +1,111 @@
+// Builds dist/. Each part is skipped while its sources are as they were at its last build.
+import { createHash } from 'node:crypto';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import path from 'node:path';
+
+process.chdir(path.join(import.meta.dirname, '..'));
+
+function fingerprint(sources) {
+  const hash = createHash('sha256');
+  for (const source of [...sources, 'scripts/build.mjs', 'package.json', 'package-lock.json'].filter(
+    existsSync,
+  )) {
+    const names = statSync(source).isDirectory() ? readdirSync(source, { recursive: true }).sort() : [''];
+    for (const name of names) {
+      const { mtimeMs, size } = statSync(path.join(source, name));
+      hash.update(`${source}/${name} ${mtimeMs} ${size}\n`);
+    }
+  }
+  return hash.digest('hex');
+}
+
+async function part(name, sources, build) {
+  const [stamp, now] = [`dist/.${name}-built`, fingerprint(sources)];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === now) return;
+  console.error(`Building the ${name}…`);
+  rmSync(stamp, { force: true });
+  await build();
+  writeFileSync(stamp, now);
+}
+
+async function buildProcesses() {
+  const { build } = await import('esbuild');
+  for (const file of readdirSync('dist')) if (/\.c?js$/.test(file)) rmSync(path.join('dist', file));
+  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const node = {
+    bundle: true,
+    platform: 'node',
+    target: 'node24',
+    outdir: 'dist',
+    logLevel: 'warning',
+    // Packages with native parts stay outside; all else is bundled, which starts faster.
+    external: [...Object.keys(dependencies), 'electron', 'bufferutil', 'utf-8-validate'],
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  };
+  const commonJs = {
+    ...node,
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+    define: { 'import.meta.dirname': '__dirname' },
+  };
+  const entriesIn = (folder) =>
+    Object.fromEntries(
+      readdirSync(folder)
+        .filter((file) => file.endsWith('.entry.ts'))
+        .map((file) => [file.replace('.entry.ts', ''), path.join(folder, file)]),
+    );
+  await Promise.all([
+    build({
+      ...node,
+      entryPoints: { cli: 'src-main/cli/main.ts', core: 'src-main/core.ts' },
+      format: 'esm',
+      splitting: true,
+      banner: {
+        js: "#!/usr/bin/env node\nconst require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+      },
+    }),
+    build({ ...commonJs, entryPoints: { guest: 'src-main/guest/main.ts' } }),
+    // The shell only loads the core when it must host it, so it also runs on an Electron with an older Node.
+    build({ ...commonJs, entryPoints: { desktop: 'src-main/desktop/main.ts' }, target: 'node18' }),
+    build({
+      ...commonJs,
+      entryPoints: entriesIn('src-preload'),
+      platform: 'browser',
+      format: 'iife',
+      target: 'chrome114',
+    }),
+  ]);
+  chmodSync('dist/cli.js', 0o755);
+}
+
+async function buildRenderer() {
+  const [{ build }, { default: react }] = await Promise.all([import('vite'), import('@vitejs/plugin-react')]);
+  await build({
+    configFile: false,
+    root: 'src-renderer',
+    logLevel: 'warn',
+    plugins: [react()],
+    worker: { format: 'es' },
+    build: {
+      outDir: '../dist/renderer',
+      emptyOutDir: true,
+      target: 'chrome114',
+      reportCompressedSize: false,
+      // Monaco is large, and loads only when a file is opened.
+      chunkSizeWarningLimit: 8000,
+    },
+  });
+}
+
+mkdirSync('dist', { recursive: true });
+await part('main process', ['src-main', 'src-preload'], buildProcesses);
+await part('window', ['src-renderer'], buildRenderer);

@@ -1,0 +1,23 @@
+import { appRouter } from './routers/app.ts';
+import { filesRouter } from './routers/files.ts';
+import { previewRouter } from './routers/preview.ts';
+import { projectsRouter } from './routers/projects.ts';
+import { sandboxRouter } from './routers/sandbox.ts';
+import { servicesRouter } from './routers/services.ts';
+import { sessionsRouter } from './routers/sessions.ts';
+import { terminalRouter } from './routers/terminal.ts';
+import { router } from './trpc.ts';
+
+/** The one contract between Berth's process and its windows, browsers and command line. */
+export const apiRouter = router({
+  app: appRouter,
+  projects: projectsRouter,
+  sessions: sessionsRouter,
+  sandbox: sandboxRouter,
+  files: filesRouter,
+  terminal: terminalRouter,
+  services: servicesRouter,
+  preview: previewRouter,
+});
+
+export type Api = typeof apiRouter;

@@ -1,0 +1,9 @@
+import { z } from 'zod';
+import { listFolder } from '../../files/files.ts';
+import { router, sessionProcedure } from '../trpc.ts';
+
+export const filesRouter = router({
+  list: sessionProcedure
+    .input(z.object({ path: z.string() }))
+    .query(({ ctx, input }) => listFolder(ctx.sandbox.handle, input.path)),
+});

@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { completeFolder } from '../../sessions/folders.ts';
+import { inspectProject } from '../../sessions/project.ts';
+import { ensureSample } from '../../sessions/sample.ts';
+import { procedure, router } from '../trpc.ts';
+
+const folderProcedure = procedure.input(z.object({ folder: z.string().max(4096) }));
+
+export const projectsRouter = router({
+  recent: procedure.query(({ ctx }) => ctx.bench.projects.recent(6)),
+  complete: folderProcedure.query(({ input }) => completeFolder(input.folder)),
+  inspect: folderProcedure.query(({ ctx, input }) =>
+    inspectProject(ctx.bench.home, ctx.bench.projects, input.folder),
+  ),
+  sample: procedure.mutation(({ ctx }) => ensureSample(ctx.bench.home, ctx.bench.projects)),
+});

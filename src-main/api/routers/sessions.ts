@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { createSession, nameSchema, newSessionSchema } from '../../sessions/create.ts';
+import { approveSession, editSession, planRebuild } from '../../sessions/edit.ts';
+import { removeSession, workAtRisk } from '../../sessions/remove.ts';
+import { settingsSchema } from '../../sessions/settings.ts';
+import { viewOf } from '../../sessions/view.ts';
+import { procedure, router, sessionProcedure } from '../trpc.ts';
+
+const settings = settingsSchema.optional();
+
+export const sessionsRouter = router({
+  list: procedure.query(({ ctx: { bench } }) =>
+    bench.sessions.all().map((session) => viewOf(bench, session)),
+  ),
+  get: sessionProcedure.query(({ ctx: { bench }, input }) => viewOf(bench, bench.sessions.get(input.id))),
+  settings: sessionProcedure.query(({ ctx, input }) => ctx.bench.sessions.get(input.id).settings),
+
+  create: procedure
+    .input(newSessionSchema)
+    .mutation(async ({ ctx: { bench }, input }) => viewOf(bench, await createSession(bench, input))),
+
+  approve: sessionProcedure.mutation(({ ctx, input }) => approveSession(ctx.bench, input.id)),
+
+  rename: sessionProcedure
+    .input(z.object({ name: nameSchema.min(1, 'A session needs a name.') }))
+    .mutation(
+      ({ ctx, input }) =>
+        void ctx.bench.sessions.update(input.id, { name: input.name, nameIsGenerated: false }),
+    ),
+
+  planRebuild: sessionProcedure
+    .input(z.object({ settings }))
+    .query(({ ctx, input }) => planRebuild(ctx.bench.sessions.get(input.id), input.settings)),
+
+  edit: sessionProcedure
+    .input(z.object({ settings, rebuild: z.boolean().optional(), connect: z.boolean().optional() }))
+    .mutation(({ ctx, input }) => editSession(ctx.bench, input.id, input)),
+
+  /** A mutation, because it may start a container and must never be refetched by itself. */
+  workAtRisk: sessionProcedure.mutation(({ ctx, input }) => workAtRisk(ctx.bench, input.id)),
+
+  remove: sessionProcedure
+    .input(z.object({ force: z.boolean().default(false) }))
+    .mutation(({ ctx, input }) => removeSession(ctx.bench, input.id, input.force)),
+});

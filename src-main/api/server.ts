@@ -1,0 +1,99 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { applyWSSHandler } from '@trpc/server/adapters/ws';
+import { WebSocketServer } from 'ws';
+import { BerthError, errnoOf, type ProblemCode } from '../common/errors.ts';
+import type { Workbench } from '../workbench.ts';
+import { hasToken, isOwnRequest } from './access.ts';
+import { BYTE_ENDPOINTS, SOCKET_ENDPOINTS } from './endpoints.ts';
+import { pageServer } from './pages.ts';
+import { apiRouter } from './router.ts';
+import { problemOfRequest } from './trpc.ts';
+
+const STATUS: Partial<Record<ProblemCode, number>> = {
+  invalid: 400,
+  'not-found': 404,
+  conflict: 409,
+  stale: 412,
+  'too-large': 413,
+};
+
+/** Serves the API and the renderer on loopback. With no port given it takes the last one, if that is free. */
+export async function serveApi(bench: Workbench, options: { port?: number; quit(): Promise<void> }) {
+  const token = randomBytes(32).toString('base64url');
+  const pages = pageServer();
+  const sockets = new WebSocketServer({ noServer: true });
+  const calls = new WebSocketServer({ noServer: true });
+  applyWSSHandler({ wss: calls, router: apiRouter, createContext: () => ({ bench }) });
+  const urlOf = (request: http.IncomingMessage) =>
+    URL.parse(request.url ?? '', 'http://berth') ?? new URL('http://berth');
+
+  const server = http.createServer(async (request, response) => {
+    response.setHeader('x-content-type-options', 'nosniff');
+    if (!isOwnRequest(request.headers, port)) return response.writeHead(403).end();
+    const { pathname, searchParams } = urlOf(request);
+    if (!pathname.startsWith('/api')) return pages(request, response);
+    if (!hasToken(request.headers, token)) return response.writeHead(401).end();
+    response.setHeader('cache-control', 'no-store');
+    try {
+      const endpoint = BYTE_ENDPOINTS.get(pathname);
+      if (endpoint) await endpoint(bench, searchParams, request, response);
+      else if (pathname === '/api/quit' && request.method === 'POST')
+        response.writeHead(204).end(options.quit);
+      // This tells a client that its token is good.
+      else response.writeHead(pathname === '/api' ? 204 : 404).end();
+    } catch (error) {
+      if (response.headersSent) return response.destroy();
+      const problem = problemOfRequest(error);
+      response
+        .writeHead(STATUS[problem.code] ?? 500, { 'content-type': 'application/json' })
+        .end(JSON.stringify(problem));
+    }
+  });
+
+  server.on('upgrade', (request, connection, head) => {
+    const { pathname, searchParams } = urlOf(request);
+    const endpoint = SOCKET_ENDPOINTS.get(pathname);
+    if (
+      !isOwnRequest(request.headers, port) ||
+      !hasToken(request.headers, token) ||
+      !(endpoint || pathname === '/api')
+    ) {
+      return connection.on('error', () => {}).end('HTTP/1.1 403 Forbidden\r\n\r\n');
+    }
+    (endpoint ? sockets : calls).handleUpgrade(request, connection, head, async (socket) => {
+      socket.on('error', () => socket.terminate());
+      if (!endpoint) return void calls.emit('connection', socket, request);
+      try {
+        await endpoint(bench, searchParams, socket);
+      } catch (error) {
+        socket.send(JSON.stringify({ problem: problemOfRequest(error) }));
+        socket.close();
+      }
+    });
+  });
+
+  const listen = (wanted: number) => once(server.listen(wanted, '127.0.0.1'), 'listening');
+  await listen(options.port ?? Number(bench.preferences.get('api-port') ?? 0)).catch((error) => {
+    if (options.port === undefined) return listen(0);
+    const why = errnoOf(error) === 'EADDRINUSE' ? 'another program is using it' : errnoOf(error);
+    throw new BerthError('port', `Berth cannot listen on port ${options.port}: ${why}.`, {
+      fix: 'Choose another with --port.',
+    });
+  });
+  const { port } = server.address() as AddressInfo;
+  bench.preferences.set('api-port', port);
+
+  return {
+    port,
+    token,
+    clients: () => calls.clients.size + sockets.clients.size,
+    [Symbol.dispose]() {
+      server.close();
+      server.closeAllConnections();
+      for (const socket of [...calls.clients, ...sockets.clients]) socket.terminate();
+    },
+  };
+}

@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { openHome } from '../../store/home.ts';
+import { describeProblem, EXIT, print } from '../output.ts';
+
+export function addDoctorCommand(program: Command): void {
+  program
+    .command('doctor')
+    .description('check Podman, the image and a real container start')
+    .option('--fix', 'build the default image if it is missing')
+    .action(async ({ fix }: { fix?: boolean }) => {
+      const [{ Engine }, { diagnose }] = await Promise.all([
+        import('../../engine/engine.ts'),
+        import('../../sandbox/doctor.ts'),
+      ]);
+      const home = openHome();
+      // A service of its own, so that ending it does not disturb a running Berth.
+      await using engine = new Engine({ ...home, id: `${home.id}-${process.pid}` });
+      const cancel = new AbortController();
+      for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort());
+      const progress = { signal: cancel.signal, output: (text: string) => void process.stderr.write(text) };
+      for await (const check of diagnose(() => engine.connect(), fix ? progress : undefined)) {
+        if ('found' in check) print(`ok      ${check.name}: ${check.found}`);
+        else {
+          print(`failed  ${check.name}: ${describeProblem(check.problem).replaceAll('\n', '\n        ')}`);
+          process.exitCode = EXIT.failure;
+        }
+      }
+    });
+}

@@ -1,0 +1,82 @@
+import path from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { type Command, Option } from 'commander';
+import { BerthError } from '../../common/errors.ts';
+import type { NetworkMode } from '../../sessions/settings.ts';
+import { connect } from '../attach.ts';
+import { note, parsePort, print } from '../output.ts';
+import { describeSettings, untilReady } from '../prepare.ts';
+
+interface NewOptions {
+  name?: string;
+  inPlace?: boolean;
+  base?: string;
+  image?: string;
+  port?: number[];
+  network?: NetworkMode;
+  yes?: boolean;
+}
+
+async function confirm(question: string): Promise<boolean> {
+  using lines = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y/i.test(await lines.question(`${question} [y/N] `).catch(() => ''));
+}
+
+export function addNewCommands(program: Command): void {
+  program
+    .command('new')
+    .description('start a session, wait until it is ready, and print its id')
+    .argument('<folder>', 'the project')
+    .option('--name <name>', "the session's name")
+    .option('--in-place', 'work in the folder itself, not in a private clone')
+    .option('--base <branch>', 'the branch that a private clone starts from')
+    .option('--image <image>', 'the image to run in')
+    .option('--port <number>', 'expose a port; can be repeated', (text, ports: number[] = []) => [
+      ...ports,
+      parsePort(text),
+    ])
+    .addOption(new Option('--network <mode>', 'the network mode').choices(['offline', 'online', 'none']))
+    .option('--yes', "approve the project's settings")
+    .action(async (folder: string, { name, inPlace, base, image, port, network, yes }: NewOptions) => {
+      using client = await connect();
+      const { api } = client;
+      const overrides = { image: image ?? undefined, ports: port, network };
+      const request = { folder: path.resolve(folder), name, inPlace, baseBranch: base, yes, overrides };
+      const { id, state } = await api.sessions.create.mutate(request);
+
+      if (state === 'awaiting-approval') {
+        note(`The project asks to run with:\n${describeSettings(await api.sessions.settings.query({ id }))}`);
+        if (!process.stdin.isTTY) {
+          print(id);
+          throw new BerthError('conflict', "The project's settings need your approval.", {
+            fix: `Approve them with \`berth approve ${id}\`, or next time pass --yes.`,
+          });
+        }
+        if (!(await confirm('Approve?'))) {
+          await api.sessions.remove.mutate({ id });
+          throw new BerthError('cancelled', 'Not approved, so no session was made.');
+        }
+        await api.sessions.approve.mutate({ id });
+      }
+
+      try {
+        await untilReady(client, id);
+      } catch (error) {
+        // A failed setup can be mended and rebuilt. Anything else leaves nothing worth keeping.
+        if (error instanceof BerthError && error.problem.code === 'setup') print(id);
+        else await api.sessions.remove.mutate({ id, force: true }).catch(() => {});
+        throw error;
+      }
+      print(id);
+    });
+
+  program
+    .command('approve')
+    .description("approve a waiting session's settings, and wait until it is ready")
+    .argument('<id>')
+    .action(async (id: string) => {
+      using client = await connect();
+      await client.api.sessions.approve.mutate({ id });
+      await untilReady(client, id);
+    });
+}

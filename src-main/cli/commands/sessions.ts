@@ -1,0 +1,85 @@
+import { Argument, type Command } from 'commander';
+import type { NetworkMode } from '../../sessions/settings.ts';
+import { connect } from '../attach.ts';
+import { describeProblem, print, printJson, table } from '../output.ts';
+
+const NOT_APPLIED = 'not applied on this host';
+
+export function addSessionCommands(program: Command): void {
+  program
+    .command('ls')
+    .description('list the sessions')
+    .option('--json', 'print JSON')
+    .action(async ({ json }: { json?: boolean }) => {
+      using client = await connect();
+      const sessions = await client.api.sessions.list.query();
+      if (json) return printJson(sessions);
+      const rows = sessions.map((each) => [
+        each.id,
+        each.name,
+        each.state,
+        each.status,
+        each.network,
+        each.project,
+      ]);
+      print(table([['ID', 'NAME', 'SANDBOX', 'STATUS', 'NETWORK', 'PROJECT'], ...rows]));
+    });
+
+  program
+    .command('show')
+    .description('describe a session')
+    .argument('<id>')
+    .option('--json', 'print JSON')
+    .action(async (id: string, { json }: { json?: boolean }) => {
+      using client = await connect();
+      const session = await client.api.sessions.get.query({ id });
+      if (json) return printJson(session);
+      const { limits, problem } = session;
+      const rows = [
+        ['Name', session.name],
+        ['Status', session.status],
+        ['Sandbox', session.state],
+        ['Project', session.project],
+        ['Workspace', session.workspace],
+        ['Branch', session.branch ?? 'in place'],
+        ['Network', session.network],
+        ...(limits
+          ? [
+              ['Memory limit', limits.memoryBytes ? `${limits.memoryBytes / 2 ** 30} GiB` : NOT_APPLIED],
+              ['Process limit', String(limits.processes ?? NOT_APPLIED)],
+            ]
+          : []),
+        ...session.ports.map(({ port, url }) => [`Port ${port}`, url]),
+      ];
+      print(table(rows) + (problem ? `\n\n${describeProblem(problem)}` : ''));
+    });
+
+  program
+    .command('network')
+    .description("switch a session's network mode")
+    .argument('<id>')
+    .addArgument(new Argument('<mode>').choices(['offline', 'online', 'none']))
+    .action(async (id: string, mode: NetworkMode) => {
+      using client = await connect();
+      await client.api.sandbox.setNetwork.mutate({ id, mode });
+    });
+
+  program
+    .command('resume')
+    .description("start a session's sandbox, and wait until it is ready")
+    .argument('<id>')
+    .action(async (id: string) => {
+      using client = await connect();
+      await client.api.sandbox.start.mutate({ id });
+    });
+
+  program
+    .command('rm')
+    .description('delete a session and all that it made')
+    .argument('<id>')
+    .option('--force', 'even if it holds work that exists nowhere else')
+    .action(async (id: string, { force }: { force?: boolean }) => {
+      using client = await connect();
+      await client.api.sessions.remove.mutate({ id, force });
+    });
+}

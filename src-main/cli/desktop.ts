@@ -1,0 +1,70 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { distFile } from '../common/installation.ts';
+import { runProgram } from '../common/process.ts';
+
+/** The line that the shell prints once its window shows, or it has handed over to a running one. */
+export const WINDOW_SHOWN = 'berth: window shown';
+
+/** The `electron` package downloads its binary on first use. */
+const DOWNLOAD_TIMEOUT_MS = 5 * 60_000;
+
+async function findElectron(): Promise<string | null> {
+  if (process.env.BERTH_ELECTRON) return process.env.BERTH_ELECTRON;
+  const { stdout } = await runProgram(process.execPath, ['-p', 'require("electron")'], {
+    cwd: distFile('..'),
+    signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS),
+  }).catch(() => ({ stdout: '' }));
+  const file = stdout.toString().trim().split('\n').at(-1) ?? '';
+  return existsSync(file) ? file : null;
+}
+
+/** Runs the desktop app to its end. Gives the reason, in a few words, if its window never showed. */
+export async function runDesktop(folder: string | undefined): Promise<string | null> {
+  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
+    return 'there is no display';
+  const electron = await findElectron();
+  if (!electron) return 'Electron is not installed and could not be downloaded';
+
+  // Chromium refuses to start as root with its sandbox on.
+  const args = [
+    distFile('..'),
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+    ...(folder ? [`--folder=${folder}`] : []),
+  ];
+  const { ELECTRON_RUN_AS_NODE: _, ...env } = process.env;
+  const child = spawn(electron, args, {
+    env: { ...env, BERTH_LAUNCHER: 'cli' },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  let said = '';
+  let shown = false;
+  child.stdout.on('data', (chunk) => (shown ||= String(chunk).includes(WINDOW_SHOWN)));
+  child.stderr.on('data', (chunk) => (said = `${said}${chunk}`.slice(-2000)));
+  const forward = (signal: NodeJS.Signals) => {
+    shown = true;
+    child.kill(signal);
+  };
+  process.on('SIGINT', forward).on('SIGTERM', forward);
+  await once(child, 'exit').catch((error) => (said = error.message));
+  process.off('SIGINT', forward).off('SIGTERM', forward);
+  if (shown) return null;
+  const lines = said.trim().split('\n');
+  return (
+    (lines.find((line) => /FATAL|^berth: |error while loading/.test(line)) ?? lines.at(-1))?.replace(
+      /^(berth: |\[.*?\] )/,
+      '',
+    ) || 'Electron ended at once'
+  );
+}
+
+export function openInBrowser(url: string): void {
+  const [file = 'xdg-open', ...args] =
+    { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] }[process.platform as string] ??
+    [];
+  // The address has been printed, so a machine with no browser loses nothing.
+  spawn(file, [...args, url], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref();
+}

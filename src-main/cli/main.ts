@@ -1,0 +1,43 @@
+import { Command, CommanderError } from 'commander';
+import packageJson from '../../package.json' with { type: 'json' };
+import { addAppCommands } from './commands/app.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addExecCommand } from './commands/exec.ts';
+import { addFileCommands } from './commands/files.ts';
+import { addNewCommands } from './commands/new.ts';
+import { addPreviewCommands } from './commands/preview.ts';
+import { addSessionCommands } from './commands/sessions.ts';
+import { EXIT, fail } from './output.ts';
+
+const program = new Command('berth')
+  .description('Run coding sessions in local Podman sandboxes.')
+  .version(packageJson.version)
+  .enablePositionalOptions()
+  .showHelpAfterError('Add --help for the usage.')
+  .exitOverride()
+  .addHelpText(
+    'after',
+    `
+Exit codes: 1 failure, 2 usage, 3 conflict (lifecycle, stale save, limit).
+Environment: BERTH_HOME (data folder), BERTH_IMAGE (default image), CONTAINER_HOST.`,
+  );
+
+addAppCommands(program);
+addDoctorCommand(program);
+addNewCommands(program);
+addSessionCommands(program);
+addExecCommand(program);
+addFileCommands(program);
+addPreviewCommands(program);
+
+// `berth cat … | head` closes the pipe early, which is no failure.
+process.stdout.on('error', () => process.exit());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  else fail(error);
+}
+// Nothing is left to do once the output is written, though a socket may still be closing.
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));

@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import type { Readable } from 'node:stream';
+
+export interface ProgramOptions {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  input?: string | Buffer | Readable;
+  signal?: AbortSignal;
+  /** Gets standard output and error as they come. */
+  onOutput?: (text: string) => void;
+}
+
+export interface ProgramResult {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Runs a program on the host, without a shell. Only a failure to start it, or an abort, rejects. */
+export function runProgram(
+  file: string,
+  args: string[],
+  options: ProgramOptions = {},
+): Promise<ProgramResult> {
+  const { cwd, env, input, signal, onOutput } = options;
+  return new Promise((resolve, reject) => {
+    const child = spawn(file, args, { cwd, env, signal, windowsHide: true });
+    const stdout: Buffer[] = [];
+    let stderr = '';
+    child.stdout.on('data', (chunk: Buffer) => (onOutput ? onOutput(chunk.toString()) : stdout.push(chunk)));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      stderr = (stderr + text).slice(-KEPT_ERROR_CHARS);
+      onOutput?.(text);
+    });
+    // A program may exit without reading its input; its exit code tells.
+    child.stdin.on('error', () => {});
+    if (input === undefined || typeof input === 'string' || Buffer.isBuffer(input)) child.stdin.end(input);
+    else input.on('error', reject).pipe(child.stdin);
+    child.on('error', reject);
+    child.on('close', (code) =>
+      resolve({ code: code ?? 1, stdout: Buffer.concat(stdout), stderr: stderr.trim() }),
+    );
+  });
+}
+
+const KEPT_ERROR_CHARS = 16_000;

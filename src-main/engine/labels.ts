@@ -1,0 +1,20 @@
+import type { Home } from '../store/home.ts';
+
+export const HOME_LABEL = 'dev.berth.home';
+export const SESSION_LABEL = 'dev.berth.session';
+export const ROLE_LABEL = 'dev.berth.role';
+
+/** `sandbox` containers last; `temporary` ones never outlive the job that made them. */
+export type Role = 'sandbox' | 'temporary' | 'runtime' | 'environment';
+
+export type Labels = Record<string, string>;
+
+/** All three are always set, because a container also inherits the labels of its image. */
+export function labelsFor(home: Home, role: Role, sessionId = ''): Labels {
+  return { [HOME_LABEL]: home.data, [SESSION_LABEL]: sessionId, [ROLE_LABEL]: role };
+}
+
+export function ownedBy(home: Home, sessionId?: string): { filters: string } {
+  const label = [`${HOME_LABEL}=${home.data}`, ...(sessionId ? [`${SESSION_LABEL}=${sessionId}`] : [])];
+  return { filters: JSON.stringify({ label }) };
+}

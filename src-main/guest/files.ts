@@ -1,0 +1,73 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { constants, createReadStream } from 'node:fs';
+import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import path from 'node:path';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { Queue } from '../common/queue.ts';
+import type { Io } from './op.ts';
+import { workspacePath } from './workspacePath.ts';
+
+const saves = new Queue();
+
+async function hashOf(file: string): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(file)) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+const notAFile = (name: string) => new BerthError('invalid', `"${name}" is not a regular file.`);
+
+export const fileOps = {
+  async 'files.list'({ path: name }: { path: string }) {
+    const folder = await workspacePath(name);
+    const entries = await readdir(folder, { withFileTypes: true });
+    return Promise.all(
+      entries.map(async (entry) => {
+        const link = entry.isSymbolicLink();
+        const target = link ? await stat(path.join(folder, entry.name)).catch(() => null) : entry;
+        return { name: entry.name, folder: target?.isDirectory() ?? false, link };
+      }),
+    );
+  },
+
+  async 'files.read'({ path: name, maxBytes }: { path: string; maxBytes: number }, io: Io) {
+    // Non-blocking, or opening a named pipe would never return.
+    await using file = await open(await workspacePath(name), constants.O_RDONLY | constants.O_NONBLOCK);
+    const stats = await file.stat();
+    if (!stats.isFile()) throw notAFile(name);
+    if (stats.size > maxBytes) {
+      throw new BerthError('too-large', `"${name}" is larger than ${maxBytes / 1024 / 1024} MB.`);
+    }
+    await io.write(await file.readFile());
+  },
+
+  /** `ifMatch` is the hash that the file must still have, `null` if it must not exist, or left out for either. */
+  async 'files.write'({ path: name, ifMatch }: { path: string; ifMatch?: string | null }, io: Io) {
+    const file = await workspacePath(name);
+    await saves.run(async () => {
+      const before = await stat(file).catch(nullIfMissing);
+      if (before && !before.isFile()) throw notAFile(name);
+      const stale = () =>
+        new BerthError('stale', `"${name}" has changed since it was loaded, so it was not saved.`);
+      if (ifMatch && !before) throw stale();
+      await mkdir(path.dirname(file), { recursive: true });
+      const temporary = path.join(path.dirname(file), `.berth-${randomUUID()}~`);
+      try {
+        await using draft = await open(temporary, 'wx', before ? 0o600 : 0o666);
+        for await (const chunk of io.body) await draft.writeFile(chunk);
+        if (before) {
+          // Only root may give a file away; anyone else is the owner already.
+          await draft.chown(before.uid, before.gid).catch(() => {});
+          await draft.chmod(before.mode);
+        }
+        await draft.datasync();
+        // Checked last, which leaves another writer the least time to come between.
+        if (ifMatch !== undefined && ifMatch !== (await hashOf(file).catch(nullIfMissing))) throw stale();
+        await rename(temporary, file);
+      } catch (error) {
+        await rm(temporary, { force: true });
+        throw error;
+      }
+    }, file);
+  },
+};

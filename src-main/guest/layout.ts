@@ -1,0 +1,14 @@
+/** Paths and names inside a sandbox that both host and guest know. */
+export const WORKSPACE = '/workspace';
+/** Read-only: the guest's Node, with its loader and libraries. */
+export const RUNTIME = '/.berth/runtime';
+/** Read-only: the guest's script and the host's CA certificates. */
+export const KIT = '/.berth/kit';
+
+/** Marks every process of one command or terminal, so that all of them can be ended. */
+export const JOB_VARIABLE = 'BERTH_JOB';
+
+/** Per stream. Large enough to keep a download moving, small enough that a stalled one costs little. */
+export const STREAM_WINDOW_BYTES = 1024 * 1024;
+/** For all streams together: far above one stream's, so that stalled streams cannot starve the others. */
+export const LINK_WINDOW_BYTES = 256 * 1024 * 1024;

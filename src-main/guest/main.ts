@@ -1,0 +1,39 @@
+import http2 from 'node:http2';
+import { Duplex } from 'node:stream';
+import { FrameDecoder } from './frames.ts';
+import { endJobs } from './jobs.ts';
+import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from './layout.ts';
+import { serveOp } from './serve.ts';
+import { tunnel } from './tunnel.ts';
+
+// What an earlier guest ran lost its pipes with it, and may hold ports that services need.
+endJobs((job) => job !== process.env[JOB_VARIABLE] && !job.startsWith('terminal-'));
+
+const decoder = new FrameDecoder();
+const host = new Duplex({
+  read: () => void process.stdin.resume(),
+  write: (chunk, _encoding, done) => void process.stdout.write(chunk, done),
+});
+process.stdin.on('data', (chunk: Buffer) => {
+  // An empty frame ends each write of the host's; see sandbox/carrier.ts.
+  for (const { payload } of decoder.push(chunk))
+    if (payload.length > 0 && !host.push(payload)) process.stdin.pause();
+});
+process.stdin.on('end', () => process.exit(0));
+
+const session = http2.performServerHandshake(host, {
+  settings: { initialWindowSize: STREAM_WINDOW_BYTES },
+  maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
+  // Aborted page loads reset streams in bursts, and the only client is the host.
+  streamResetBurst: 1_000_000,
+  streamResetRate: 1_000_000,
+});
+session.setLocalWindowSize(LINK_WINDOW_BYTES);
+session.on('close', () => process.exit(0));
+session.on('stream', (stream, headers) => {
+  // A reset stream is the host's way to cancel; 'close' follows.
+  stream.on('error', () => {});
+  const [, name = '', port] = (headers[':path'] ?? '').split('/');
+  if (name === 'connect') void tunnel(stream as http2.ServerHttp2Stream, Number(port));
+  else void serveOp(stream as http2.ServerHttp2Stream, name);
+});

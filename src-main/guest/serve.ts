@@ -1,0 +1,52 @@
+import type { ServerHttp2Stream } from 'node:http2';
+import { BerthError, errnoOf, type Problem, problemOf } from '../common/errors.ts';
+import { Channel, decodeJson, encodeFrame, encodeJson, readFrames } from './frames.ts';
+import type { Io, Op } from './op.ts';
+import { ops } from './ops.ts';
+
+/** Runs one operation on one stream: input and body come in; messages, data and a result go out. */
+export async function serveOp(stream: ServerHttp2Stream, name: string): Promise<void> {
+  if (stream.destroyed) return;
+  const cancel = new AbortController();
+  stream.on('close', () => cancel.abort());
+  stream.respond({ ':status': 200 });
+  const send = (frame: Buffer) => new Promise<void>((resolve) => stream.write(frame, () => resolve()));
+  const frames = readFrames(stream.iterator({ destroyOnReturn: false }));
+
+  async function* body() {
+    // A reset can look like a clean end, so a body counts as whole only with its closing frame.
+    for await (const frame of frames) {
+      if (frame.channel === Channel.result) return;
+      yield frame.payload;
+    }
+    throw new BerthError('cancelled', 'The input was cut off.');
+  }
+
+  const io: Io = {
+    body: body(),
+    write: (data, channel = Channel.data) => send(encodeFrame(channel, data)),
+    emit: (message) => send(encodeJson(Channel.message, message)),
+    signal: cancel.signal,
+  };
+  try {
+    const op = (ops as Record<string, Op>)[name];
+    const first = await frames.next();
+    if (!op || first.done) throw new Error(`The guest cannot do "${name}".`);
+    stream.end(encodeJson(Channel.result, await op(decodeJson(first.value) as never, io)));
+  } catch (error) {
+    stream.end(encodeJson(Channel.error, explain(error)));
+  }
+}
+
+const BY_ERRNO: Record<string, Problem> = {
+  ENOENT: { code: 'not-found', message: 'There is no such file or folder.' },
+  ENOTDIR: { code: 'not-found', message: 'Part of that path is a file, not a folder.' },
+  EISDIR: { code: 'invalid', message: 'That is a folder, not a file.' },
+  ENAMETOOLONG: { code: 'invalid', message: 'That name is too long.' },
+  ELOOP: { code: 'invalid', message: 'That link leads in a circle.' },
+  EROFS: { code: 'failed', message: 'That is read-only in the sandbox.' },
+  EACCES: { code: 'failed', message: 'The sandbox has no permission for that file.' },
+  ENOSPC: { code: 'failed', message: 'The disk is full.', fix: 'Free some space and try again.' },
+};
+
+const explain = (error: unknown): Problem => BY_ERRNO[errnoOf(error) ?? ''] ?? problemOf(error);

@@ -1,0 +1,33 @@
+import { once } from 'node:events';
+import net from 'node:net';
+import { errnoOf } from '../common/errors.ts';
+
+/**
+ * Listens on both loopback addresses, because a browser tries either for a name under
+ * `.localhost`. Disposing also ends the open connections.
+ */
+export async function listenOnLoopback(
+  port: number,
+  accept: (socket: net.Socket) => void,
+): Promise<Disposable> {
+  using stack = new DisposableStack();
+  const sockets = new Set<net.Socket>();
+  stack.defer(() => {
+    for (const socket of sockets) socket.destroy();
+  });
+  for (const host of ['127.0.0.1', '::1']) {
+    const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+      sockets.add(socket);
+      socket.on('close', () => sockets.delete(socket)).on('error', () => {});
+      accept(socket);
+    });
+    try {
+      await once(server.listen({ host, port }), 'listening');
+      stack.defer(() => void server.close());
+    } catch (error) {
+      const noIpv6 = host === '::1' && ['EADDRNOTAVAIL', 'EAFNOSUPPORT'].includes(errnoOf(error) ?? '');
+      if (!noIpv6) throw error;
+    }
+  }
+  return stack.move();
+}

@@ -1,0 +1,38 @@
+import http from 'node:http';
+import type { Duplex } from 'node:stream';
+import { BerthError } from '../common/errors.ts';
+import type { Handle } from '../sandbox/handle.ts';
+
+/** Below the 5 seconds after which Node's servers close an idle connection. */
+const IDLE_CONNECTION_MS = 4000;
+
+/** An HTTP agent whose connections lead to one port inside a sandbox. */
+export function agentFor(handle: () => Handle, port: number): http.Agent {
+  const agent = new http.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS });
+  const dial = async () => {
+    const stream = await handle().connect(port);
+    if (!stream) throw new BerthError('port', `Nothing is listening on port ${port}.`);
+    return asSocket(stream);
+  };
+  agent.createConnection = (_options, done) => {
+    dial().then(
+      (socket) => done?.(null, socket),
+      (error) => done?.(error, undefined as never),
+    );
+    return undefined;
+  };
+  return agent;
+}
+
+/** Gives a tunnel the parts of a socket's interface that Node's HTTP client and the proxy call. */
+function asSocket(stream: Duplex): Duplex {
+  const same = () => stream;
+  stream.on('end', () => stream.end());
+  return Object.assign(stream, {
+    setNoDelay: same,
+    setKeepAlive: same,
+    ref: same,
+    unref: same,
+    destroySoon: () => stream.end(() => stream.destroy()),
+  });
+}

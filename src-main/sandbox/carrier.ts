@@ -1,0 +1,33 @@
+import { Duplex } from 'node:stream';
+import { Channel, encodeFrame, FrameDecoder } from '../guest/frames.ts';
+
+/** Podman holds back a read that is exactly one detach key. No write ends in one if each ends with this. */
+const TRAILER = encodeFrame(Channel.data, Buffer.alloc(0));
+
+/** Turns an exec stream into a plain two-way pipe to the guest, with back-pressure. */
+export function carrierOver(exec: Duplex, onStderr: (text: string) => void): Duplex {
+  const decoder = new FrameDecoder();
+  const carrier = new Duplex({
+    read: () => void exec.resume(),
+    writev(writes, done) {
+      const frame = encodeFrame(Channel.data, Buffer.concat(writes.map(({ chunk }) => chunk)));
+      exec.write(Buffer.concat([frame, TRAILER]), done);
+    },
+    destroy(error, done) {
+      exec.destroy();
+      done(error);
+    },
+  });
+  exec.on('data', (chunk: Buffer) => {
+    try {
+      for (const { channel, payload } of decoder.push(chunk)) {
+        if (channel !== Channel.data) onStderr(payload.toString());
+        else if (!carrier.push(payload)) exec.pause();
+      }
+    } catch {
+      carrier.destroy();
+    }
+  });
+  for (const event of ['end', 'error', 'close']) exec.on(event, () => carrier.destroy());
+  return carrier;
+}

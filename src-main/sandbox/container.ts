@@ -1,0 +1,88 @@
+import { sha256 } from '../common/hash.ts';
+import {
+  type ContainerDetails,
+  controlContainer,
+  createContainer,
+  inspectContainer,
+  type Mount,
+  removeContainer,
+  stopContainer,
+} from '../engine/containers.ts';
+import type { Podman } from '../engine/engine.ts';
+import { commitContainer, imageId } from '../engine/images.ts';
+import { labelsFor } from '../engine/labels.ts';
+import { attachNetwork, detachNetwork, ensureNetwork } from '../engine/networks.ts';
+import type { NetworkMode } from '../sessions/settings.ts';
+import { sandboxName, type Work } from './context.ts';
+import { type Environment, environmentLost, privateMounts } from './environment.ts';
+import { workspaceMounts } from './mounts.ts';
+import { IDLE_COMMAND } from './runtime.ts';
+
+const MOUNTS_LABEL = 'dev.berth.mounts';
+const IMAGE_LABEL = 'dev.berth.image';
+
+/** The session's own bridge, made if need be; `null` in mode `none`. */
+export async function sessionNetwork({ podman, home, session }: Work): Promise<string | null> {
+  const { id, settings } = session();
+  if (settings.network === 'none') return null;
+  await ensureNetwork(podman, sandboxName(home, id), labelsFor(home, 'sandbox', id));
+  return sandboxName(home, id);
+}
+
+/** Starts the session's container, making it first if need be. Gives its mounts. */
+export async function startSandboxContainer(work: Work, environment: Environment): Promise<Mount[]> {
+  const { podman, home } = work;
+  const { id, workspace, settings } = work.session();
+  const name = sandboxName(home, id);
+  const mounts = [
+    ...(await workspaceMounts(podman, workspace)),
+    ...(await privateMounts(podman, workspace.path, environment.folders)),
+    ...(await work.runtime.mounts(podman, work)),
+  ];
+  const labels = {
+    ...labelsFor(home, 'sandbox', id),
+    [MOUNTS_LABEL]: sha256(JSON.stringify(mounts)),
+    [IMAGE_LABEL]: environment.image,
+  };
+  const network = await sessionNetwork(work);
+
+  let found = await inspectContainer(podman, name);
+  if (found?.status === 'running' || found?.status === 'paused') await stopContainer(podman, name);
+  const sameImage = found?.labels[IMAGE_LABEL] === environment.image;
+  if (
+    !found ||
+    !sameImage ||
+    found.labels[MOUNTS_LABEL] !== labels[MOUNTS_LABEL] ||
+    (found.networkless && network)
+  ) {
+    // Mounts and the kind of network are fixed when a container is made. What was installed in it moves along.
+    const image = sameImage ? await commitContainer(podman, name) : environment.image;
+    if (sameImage) work.claims.claim(id, [{ kind: 'image', name: image }]);
+    else if (!(await imageId(podman, image))) throw environmentLost();
+    if (found) await removeContainer(podman, name);
+    await createContainer(podman, {
+      name,
+      image,
+      command: IDLE_COMMAND,
+      labels,
+      mounts,
+      network,
+      limits: environment.limits,
+    });
+    found = await inspectContainer(podman, name);
+  }
+  // Before every start, so that no crash can leave an offline sandbox connected.
+  if (found) await matchNetwork(podman, found, settings.network);
+  await controlContainer(podman, name, 'start');
+  return mounts;
+}
+
+export async function matchNetwork(
+  podman: Podman,
+  { name, networks }: ContainerDetails,
+  mode: NetworkMode,
+): Promise<void> {
+  const wanted = mode === 'online' ? [name] : [];
+  for (const network of networks) if (!wanted.includes(network)) await detachNetwork(podman, network, name);
+  for (const network of wanted) if (!networks.includes(network)) await attachNetwork(podman, network, name);
+}

@@ -1,0 +1,74 @@
+import { constants } from 'node:http2';
+import { z } from 'zod';
+import { BerthError, PROBLEM_CODES } from '../common/errors.ts';
+import { Channel, decodeJson, encodeFrame, encodeJson, type Frame, readFrames } from '../guest/frames.ts';
+import { type Link, linkLost } from './link.ts';
+
+export type Body = Uint8Array | AsyncIterable<Uint8Array>;
+
+/** An operation that has not even been acknowledged by now prompts a check on the guest. */
+const SLOW_MS = 2000;
+
+const problemSchema = z.object({
+  code: z.enum(PROBLEM_CODES),
+  message: z.string().max(8000),
+  fix: z.string().max(1000).optional(),
+  detail: z.string().max(16_000).optional(),
+});
+
+/** Code in the sandbox can take the guest's place, so nothing that it sends is used unchecked. */
+export function parseReply<Schema extends z.ZodType>(frame: Frame, schema: Schema): z.output<Schema> {
+  try {
+    return schema.parse(decodeJson(frame));
+  } catch {
+    throw new BerthError('failed', 'The sandbox sent a reply that makes no sense.');
+  }
+}
+
+/** Runs one operation and yields its frames, the result last. Leaving early cancels it. */
+export async function* exchange(
+  link: Link,
+  op: string,
+  input: unknown,
+  body?: Body,
+  signal?: AbortSignal,
+): AsyncGenerator<Frame> {
+  signal?.throwIfAborted();
+  const stream = link.request(`/${op}`);
+  const cancel = () => {
+    stream.close(constants.NGHTTP2_CANCEL);
+    stream.destroy();
+  };
+  const slow = setTimeout(() => link.probe(), SLOW_MS);
+  stream.on('response', () => clearTimeout(slow));
+  signal?.addEventListener('abort', cancel);
+
+  const send = async () => {
+    stream.write(encodeJson(Channel.message, input));
+    for await (const chunk of body instanceof Uint8Array ? [body] : (body ?? [])) {
+      if (!stream.writable) return;
+      await new Promise((resolve) => stream.write(encodeFrame(Channel.data, chunk), resolve));
+    }
+    if (stream.writable) stream.end(encodeJson(Channel.result, null));
+  };
+  send().catch(cancel);
+
+  try {
+    for await (const frame of readFrames(stream.iterator({ destroyOnReturn: false }))) {
+      if (frame.channel === Channel.error) {
+        const { code, message, ...more } = parseReply(frame, problemSchema);
+        throw new BerthError(code, message, more);
+      }
+      yield frame;
+      if (frame.channel === Channel.result) return;
+    }
+    throw linkLost();
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error instanceof BerthError ? error : linkLost();
+  } finally {
+    clearTimeout(slow);
+    signal?.removeEventListener('abort', cancel);
+    cancel();
+  }
+}

@@ -1,0 +1,86 @@
+import { once, setMaxListeners } from 'node:events';
+import http2 from 'node:http2';
+import { BerthError } from '../common/errors.ts';
+import { randomId } from '../common/hash.ts';
+import type { Podman } from '../engine/engine.ts';
+import { execStream } from '../engine/exec.ts';
+import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from '../guest/layout.ts';
+import { carrierOver } from './carrier.ts';
+import { GUEST_COMMAND } from './runtime.ts';
+
+const START_TIMEOUT_MS = 30_000;
+/** A guest that leaves a ping unanswered for this long is taken to hang. */
+const PING_TIMEOUT_MS = 10_000;
+
+/** The one held stream to a container's guest, on which every request is a stream of its own. */
+export class Link {
+  readonly #lost = new AbortController();
+  #probe: NodeJS.Timeout | undefined;
+
+  private constructor(private readonly session: http2.ClientHttp2Session) {
+    setMaxListeners(0, this.lost);
+    for (const event of ['error', 'close', 'goaway']) session.on(event, () => this.close());
+  }
+
+  static async open(podman: Podman, container: string): Promise<Link> {
+    const env = ['NODE_OPTIONS=', 'LD_PRELOAD=', `${JOB_VARIABLE}=guest-${randomId()}`];
+    let said = '';
+    const carrier = carrierOver(await execStream(podman, container, GUEST_COMMAND, env), (text) => {
+      said = (said + text).slice(-2000);
+    });
+    const session = http2.connect('http://guest', {
+      createConnection: () => carrier,
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
+      maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
+    });
+    const link = new Link(session);
+    carrier.on('close', () => link.close());
+    try {
+      await once(session, 'remoteSettings', {
+        signal: AbortSignal.any([link.lost, AbortSignal.timeout(START_TIMEOUT_MS)]),
+      });
+      session.setLocalWindowSize(LINK_WINDOW_BYTES);
+      return link;
+    } catch {
+      link.close();
+      throw new BerthError('failed', "Berth's helper did not start in the sandbox.", { detail: said.trim() });
+    }
+  }
+
+  /** Aborts when the stream ends, for whatever reason. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  request(path: string): http2.ClientHttp2Stream {
+    if (this.lost.aborted) throw linkLost();
+    const stream = this.session.request({ ':method': 'POST', ':path': path });
+    // Readers see a failure as the stream's early end.
+    stream.on('error', () => {});
+    return stream;
+  }
+
+  /** Checks that the guest still answers, and drops the link if not. */
+  probe(): void {
+    if (this.#probe || this.lost.aborted) return;
+    this.#probe = setTimeout(() => this.close(), PING_TIMEOUT_MS);
+    this.session.ping(() => this.forgetProbe());
+  }
+
+  /** A frozen guest cannot answer, and that is no fault. */
+  forgetProbe(): void {
+    clearTimeout(this.#probe);
+    this.#probe = undefined;
+  }
+
+  close(): void {
+    this.forgetProbe();
+    this.#lost.abort();
+    this.session.destroy();
+  }
+}
+
+export const linkLost = () =>
+  new BerthError('conflict', 'The connection to the sandbox ended before this finished.', {
+    fix: 'Try again.',
+  });

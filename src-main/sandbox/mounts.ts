@@ -1,0 +1,123 @@
+import { lstatSync } from 'node:fs';
+import { lstat, mkdir, realpath } from 'node:fs/promises';
+import path from 'node:path';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { parentsOf, wayDown } from '../common/paths.ts';
+import type { Mount } from '../engine/containers.ts';
+import type { Podman } from '../engine/engine.ts';
+import { listSubmodules } from '../git/repository.ts';
+import { WORKSPACE } from '../guest/layout.ts';
+import { resolveProject } from '../sessions/project.ts';
+import type { Workspace } from '../sessions/session.ts';
+
+export const inWorkspace = (way: string): string => path.posix.join(WORKSPACE, way);
+
+/**
+ * The mounts that show a folder with some of its parts hidden or read-only. Each folder on the way
+ * to such a part is a mount point too, since a mount point cannot be renamed from inside.
+ */
+export function planMounts(root: string, hidden: string[], readOnly: string[]): Mount[] {
+  const covered = (way: string) => parentsOf(way).some((parent) => hidden.includes(parent));
+  const covers = [...new Set(hidden)].filter((way) => !covered(way));
+  const locked = readOnly.filter((way) => !covered(way) && !hidden.includes(way));
+  const pins = [...new Set([...covers, ...locked].flatMap(parentsOf))].filter((way) => !locked.includes(way));
+  const folder = (way: string): Mount => ({
+    kind: 'folder',
+    source: path.join(root, way),
+    target: inWorkspace(way),
+    readOnly: [way, ...parentsOf(way)].some((each) => locked.includes(each)),
+  });
+  return [
+    ...['', ...pins, ...locked].map(folder),
+    ...covers.map((way): Mount => ({ kind: 'cover', target: inWorkspace(way) })),
+  ];
+}
+
+/** The mounts of a workspace as it is now. */
+export async function workspaceMounts(podman: Podman, { kind, path: root }: Workspace): Promise<Mount[]> {
+  if (kind === 'clone') {
+    if (await lstat(root).catch(nullIfMissing)) return planMounts(root, [], []);
+    throw new BerthError('project', `The session's workspace, ${root}, is gone.`, {
+      fix: 'Restore it, or delete the session.',
+    });
+  }
+  if ((await resolveProject(podman.home, root)) !== root) {
+    throw new BerthError('project', `${root} has become a link to another folder.`, {
+      fix: 'Open that folder in a new session.',
+    });
+  }
+  // Without this, a sandbox could make the repository that the user's git later obeys.
+  await ensureFolder(path.join(root, '.git'));
+  return planMounts(root, await foldersToHide(podman, root), await gitFolders(root, ''));
+}
+
+export async function ensureFolder(folder: string): Promise<void> {
+  if (!(await lstat(folder).catch(nullIfMissing))) await mkdir(folder, { recursive: true });
+}
+
+/** Berth's own folders and the engine's socket, each of which would give a sandbox the whole computer. */
+async function foldersToHide({ home, endpoint }: Podman, root: string): Promise<string[]> {
+  const refuse = (why: string) =>
+    new BerthError('project', why, { fix: 'Use a private clone, or open a smaller folder.' });
+  for (let way = home.named; way !== path.dirname(way); way = path.dirname(way)) {
+    const linked = (await lstat(way)).isSymbolicLink();
+    if (linked && wayDown(root, await realpath(path.dirname(way))) !== null) {
+      throw refuse(
+        `Berth's data folder is reached through the link ${way}, which the sandbox could redirect.`,
+      );
+    }
+  }
+  const socket =
+    'socketPath' in endpoint.api ? await realpath(endpoint.api.socketPath).catch(() => null) : null;
+  const ways = [home.data, home.runtime, ...(socket ? [path.dirname(socket)] : [])].map((each) =>
+    wayDown(root, each),
+  );
+  if (ways.includes('')) throw refuse(`Podman's socket lies in ${root}.`);
+  return ways.filter((way) => way !== null);
+}
+
+/** `.git` of a repository and of each submodule, where the host's git also looks for commands to run. */
+async function gitFolders(root: string, way: string): Promise<string[]> {
+  const gitWay = path.posix.join(way, '.git');
+  const file = path.join(root, gitWay);
+  if (!(await lstat(file).catch(nullIfMissing))) return [];
+  if ((await realpath(file).catch(nullIfMissing)) !== file) {
+    throw new BerthError('project', `${file} is reached through a link, so it cannot be made read-only.`, {
+      fix: 'Use a private clone.',
+    });
+  }
+  const hasSubmodules = await lstat(path.join(root, way, '.gitmodules')).catch(nullIfMissing);
+  const submodules = hasSubmodules ? await listSubmodules(path.join(root, way)) : [];
+  const nested = await Promise.all(
+    submodules.map((each) => gitFolders(root, path.posix.join(way, each.path))),
+  );
+  return [gitWay, ...nested.flat()];
+}
+
+/**
+ * Removing or replacing a mount point on the host detaches its mount, and the sandbox then sees the
+ * host's own files there. Gives a quick check that every mount point is still the one that was mounted.
+ */
+export function guardMounts(root: string, mounts: Mount[]): { folders: string[]; intact(): boolean } {
+  const points = mounts.flatMap(({ target }) => {
+    const way = path.posix.relative(WORKSPACE, target);
+    return way.startsWith('../') ? [] : [path.join(root, way)];
+  });
+  const identify = () =>
+    points
+      .map((point) => {
+        try {
+          // A new folder often gets the inode number of the one just removed, but not its birth time.
+          const { dev, ino, birthtimeNs } = lstatSync(point, { bigint: true });
+          return `${dev}:${ino}:${birthtimeNs}`;
+        } catch {
+          return '';
+        }
+      })
+      .join();
+  const mounted = identify();
+  return {
+    folders: [...new Set(points.map((point) => path.dirname(point)))],
+    intact: () => identify() === mounted,
+  };
+}

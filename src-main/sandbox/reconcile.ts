@@ -1,0 +1,50 @@
+import { logged } from '../common/log.ts';
+import { listContainers, removeContainer, stopContainer } from '../engine/containers.ts';
+import type { Podman } from '../engine/engine.ts';
+import { listImages, removeImage } from '../engine/images.ts';
+import { ROLE_LABEL, SESSION_LABEL } from '../engine/labels.ts';
+import { listNetworks, removeNetwork } from '../engine/networks.ts';
+import { listVolumes, removeVolume } from '../engine/volumes.ts';
+import type { Resource } from '../store/claims.ts';
+import type { Shared } from './context.ts';
+
+/** What cannot be removed now is no longer claimed, so the next start tries again. */
+export async function removeResources(podman: Podman, resources: Resource[]): Promise<void> {
+  for (const { kind, name } of resources) {
+    await (kind === 'image' ? removeImage : removeVolume)(podman, name).catch(
+      logged(`Removing the ${kind} ${name}`),
+    );
+  }
+}
+
+/**
+ * Makes Podman agree with the database, before any sandbox is started. It looks only at what
+ * carries this data folder's label.
+ */
+export async function reconcile(podman: Podman, { sessions, claims, runtime }: Shared): Promise<void> {
+  const [containers, volumes, images, networks] = await Promise.all([
+    listContainers(podman),
+    listVolumes(podman),
+    listImages(podman),
+    listNetworks(podman),
+  ]);
+  await Promise.all(
+    containers.map(async ({ name, status, labels }) => {
+      const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.has(labels[SESSION_LABEL] ?? '');
+      if (!wanted) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
+      else if (status === 'running' || status === 'paused') await stopContainer(podman, name);
+    }),
+  );
+  const made: Resource[] = [
+    ...images.map(({ id }): Resource => ({ kind: 'image', name: id })),
+    ...volumes.map(({ name }): Resource => ({ kind: 'volume', name })),
+  ];
+  await removeResources(
+    podman,
+    made.filter((resource) => resource.name !== runtime.volume && !claims.isClaimed(resource)),
+  );
+  for (const { name, labels } of networks) {
+    if (!sessions.has(labels[SESSION_LABEL] ?? ''))
+      await removeNetwork(podman, name).catch(logged(`Removing ${name}`));
+  }
+}

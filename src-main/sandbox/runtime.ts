@@ -1,0 +1,123 @@
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { getCACertificates } from 'node:tls';
+import { randomId } from '../common/hash.ts';
+import { distFile } from '../common/installation.ts';
+import { Queue } from '../common/queue.ts';
+import { ensureBaseImage } from '../engine/baseImage.ts';
+import type { Mount } from '../engine/containers.ts';
+import type { Podman } from '../engine/engine.ts';
+import type { Progress } from '../engine/images.ts';
+import { labelsFor } from '../engine/labels.ts';
+import { runToEnd } from '../engine/oneShot.ts';
+import { createVolume, volumePath } from '../engine/volumes.ts';
+import { KIT, RUNTIME } from '../guest/layout.ts';
+import type { Home } from '../store/home.ts';
+import type { PreferenceStore } from '../store/preferences.ts';
+
+/** Run through their own loader, these programs need nothing of the image, not even its C library. */
+const viaLoader = (program: string) => [
+  `${RUNTIME}/lib/ld.so`,
+  '--library-path',
+  `${RUNTIME}/lib`,
+  `${RUNTIME}/bin/${program}`,
+];
+
+export const IDLE_COMMAND = [...viaLoader('sleep'), 'infinity'];
+export const GUEST_COMMAND = [...viaLoader('node'), '--max-semi-space-size=4', `${KIT}/guest.cjs`];
+
+const COPY_RUNTIME = `
+  set -e
+  cd /out && mkdir bin lib
+  for name in node sleep; do
+    program=$(readlink -f "$(which $name)")
+    cp "$program" bin/$name
+    ldd "$program" | grep -o '/[^ ]*' | xargs cp -L -t lib
+  done
+  cp lib/ld-linux* lib/ld.so`;
+
+const CA_VARIABLES = [
+  'NODE_EXTRA_CA_CERTS',
+  'SSL_CERT_FILE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'PIP_CERT',
+  'REQUESTS_CA_BUNDLE',
+  'CARGO_HTTP_CAINFO',
+];
+
+/** What every process in a sandbox gets, before the session's own variables. */
+export const BASE_ENVIRONMENT: Record<string, string> = {
+  ...Object.fromEntries(CA_VARIABLES.map((name) => [name, `${KIT}/ca.pem`])),
+  // In place, the files may belong to another user than the sandbox's.
+  GIT_CONFIG_COUNT: '1',
+  GIT_CONFIG_KEY_0: 'safe.directory',
+  GIT_CONFIG_VALUE_0: '*',
+  npm_config_update_notifier: 'false',
+};
+
+const RUNTIME_KEY = 'runtime-volume';
+
+/** What Berth mounts into every sandbox so that the guest can run there. */
+export class Runtime {
+  readonly #queue = new Queue();
+  #kit: string | undefined;
+
+  constructor(private readonly preferences: PreferenceStore) {}
+
+  /** The finished runtime volume. Any other is left from an interrupted copy. */
+  get volume(): unknown {
+    return this.preferences.get(RUNTIME_KEY);
+  }
+
+  mounts(podman: Podman, progress: Progress): Promise<Mount[]> {
+    return this.#queue.run(
+      async () => {
+        this.#kit ??= await writeKit(podman.home);
+        return [
+          {
+            kind: 'volume',
+            volume: await this.#ensureVolume(podman, progress),
+            target: RUNTIME,
+            readOnly: true,
+          },
+          { kind: 'folder', source: this.#kit, target: KIT, readOnly: true },
+        ];
+      },
+      '',
+      progress.signal,
+    );
+  }
+
+  async #ensureVolume(podman: Podman, progress: Progress): Promise<string> {
+    const known = this.volume;
+    if (typeof known === 'string' && (await volumePath(podman, known))) return known;
+    const image = await ensureBaseImage(podman, progress);
+    const volume = `berth-${podman.home.id}-runtime-${randomId()}`;
+    await createVolume(podman, volume, labelsFor(podman.home, 'runtime'));
+    await runToEnd(podman, {
+      image,
+      command: ['sh', '-c', COPY_RUNTIME],
+      mounts: [{ kind: 'volume', volume, target: '/out' }],
+    });
+    this.preferences.set(RUNTIME_KEY, volume);
+    return volume;
+  }
+}
+
+async function writeKit(home: Home): Promise<string> {
+  const folder = path.join(home.data, 'kit');
+  await mkdir(folder, { recursive: true });
+  const certificates = new Set(
+    [...getCACertificates('default'), ...getCACertificates('system')].map((pem) => pem.trim()),
+  );
+  const files = {
+    'guest.cjs': await readFile(distFile('guest.cjs')),
+    'ca.pem': `${[...certificates].join('\n')}\n`,
+  };
+  for (const [name, contents] of Object.entries(files)) {
+    await writeFile(path.join(folder, `${name}.new`), contents);
+    await rename(path.join(folder, `${name}.new`), path.join(folder, name));
+  }
+  return folder;
+}

@@ -1,0 +1,94 @@
+import path from 'node:path';
+import { z } from 'zod';
+import { BerthError } from '../common/errors.ts';
+import { randomId } from '../common/hash.ts';
+import { logged } from '../common/log.ts';
+import type { Repository } from '../git/repository.ts';
+import { sessionFolder } from '../store/home.ts';
+import type { Workbench } from '../workbench.ts';
+import { firstFree, generateName, slugify } from './names.ts';
+import { inspectProject } from './project.ts';
+import type { Session, Workspace } from './session.ts';
+import { NETWORK_MODES, portSchema, settingsSchema } from './settings.ts';
+
+export const nameSchema = z.string().trim().max(120, 'A name has at most 120 characters.');
+
+export const newSessionSchema = z.object({
+  folder: z.string(),
+  name: nameSchema.optional(),
+  inPlace: z.boolean().optional(),
+  baseBranch: z.string().optional(),
+  /** From the dialog: what the user approved, and the proposal that they were looking at. */
+  approval: z.object({ proposed: settingsSchema, approved: settingsSchema }).optional(),
+  /** From the command line: approves whatever the project asks for. */
+  yes: z.boolean().optional(),
+  /** For this session alone. */
+  overrides: z
+    .object({ image: settingsSchema.shape.image, ports: z.array(portSchema), network: z.enum(NETWORK_MODES) })
+    .partial()
+    .optional(),
+});
+
+export type NewSession = z.infer<typeof newSessionSchema>;
+
+/** Records a session and, if its settings are approved, starts preparing it. Does not wait for that. */
+export async function createSession(bench: Workbench, request: NewSession): Promise<Session> {
+  const { home, projects, sessions } = bench;
+  const found = await inspectProject(home, projects, request.folder);
+  const approval = request.approval ?? { proposed: found.proposed, approved: found.settings };
+  const approved = Boolean(request.approval || request.yes || found.unapproved.length === 0);
+  const { image, ports = [], network = approval.approved.network } = request.overrides ?? {};
+  const id = randomId();
+  const name = request.name || generateName();
+
+  const session: Session = {
+    id,
+    slug: `${slugify(request.name || found.name)}-${id}`,
+    name,
+    nameIsGenerated: !request.name,
+    project: found.project,
+    status: 'active',
+    createdAt: Date.now(),
+    workspace: planWorkspace(bench, { id, name, project: found.project }, found.repository, request),
+    settings: {
+      ...approval.approved,
+      ...(image && { image, containerfile: null }),
+      ports: [...new Set([...approval.approved.ports, ...ports])],
+      network,
+    },
+    proposed: approved ? undefined : approval.proposed,
+    state: { kind: approved ? 'unprepared' : 'awaiting-approval' },
+    environment: null,
+  };
+  if (approved) projects.approve(found.project, approval);
+  sessions.add(session);
+  if (approved)
+    bench.sandboxes
+      .of(id)
+      .start()
+      .catch(logged(`Preparing ${id}`));
+  return sessions.get(id);
+}
+
+export function planWorkspace(
+  { home, sessions }: Pick<Workbench, 'home' | 'sessions'>,
+  { id, name, project }: Pick<Session, 'id' | 'name' | 'project'>,
+  repository: Repository | null,
+  { inPlace, baseBranch }: Pick<NewSession, 'inPlace' | 'baseBranch'>,
+): Workspace {
+  if (inPlace || !repository) return { kind: 'in-place', path: project };
+  if (baseBranch && !repository.branches.includes(baseBranch)) {
+    throw new BerthError('project', `The project has no branch "${baseBranch}".`);
+  }
+  const taken = new Set(repository.branches);
+  for (const other of sessions.all()) {
+    if (other.project === project && other.workspace.kind === 'clone') taken.add(other.workspace.branch);
+  }
+  return {
+    kind: 'clone',
+    path: path.join(sessionFolder(home, id), 'workspace'),
+    branch: firstFree(`berth/${slugify(name)}`, taken),
+    baseBranch: baseBranch ?? repository.branch,
+    origin: null,
+  };
+}

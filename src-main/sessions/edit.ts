@@ -1,0 +1,112 @@
+import { readFile } from 'node:fs/promises';
+import { BerthError, problemOf } from '../common/errors.ts';
+import { sha256 } from '../common/hash.ts';
+import { logged } from '../common/log.ts';
+import { writeWorkspaceFile } from '../files/files.ts';
+import { filesToCopy } from '../git/copy.ts';
+import { changedManifests, hashManifests } from '../sandbox/manifests.ts';
+import type { Workbench } from '../workbench.ts';
+import { differences, propose, withApproval } from './proposal.ts';
+import type { Session } from './session.ts';
+import type { Settings } from './settings.ts';
+
+/** Approves a waiting session's settings, as they were shown or with the user's edits, and prepares it. */
+export function approveSession(bench: Workbench, id: string, edited?: Settings): void {
+  const { project, proposed, settings } = bench.sessions.get(id);
+  if (!proposed) throw new BerthError('conflict', 'This session is not waiting for approval.');
+  // Options of the command line are in `settings` too, but belong to this session alone.
+  const approved = edited ?? withApproval(proposed, bench.projects.approvalOf(project)).settings;
+  bench.projects.approve(project, { proposed, approved });
+  bench.sessions.update(id, {
+    settings: edited ?? settings,
+    proposed: undefined,
+    state: { kind: 'unprepared' },
+  });
+  bench.sandboxes
+    .of(id)
+    .start()
+    .catch(logged(`Preparing ${id}`));
+}
+
+/** What it takes to give a session these settings. */
+export async function planRebuild(session: Session, settings = session.settings) {
+  const { environment, workspace } = session;
+  const built = { ...settings, ...environment?.builtFrom };
+  return {
+    /** The settings differ in what only a rebuild applies. */
+    needed:
+      !environment ||
+      differences(settings, built).some((name) => differences(settings, session.settings).includes(name)),
+    changedManifests: environment
+      ? changedManifests(environment.manifests, await hashManifests(workspace.path))
+      : [],
+    /** Rebuilding gives the network to a workspace that has been worked in offline. */
+    connects: Boolean(environment && settings.network === 'offline' && settings.setup),
+  };
+}
+
+export interface Edit {
+  settings?: Settings;
+  /** Rebuild even if the settings do not need it. */
+  rebuild?: boolean;
+  /** The user agreed that an offline session is connected while setup runs. */
+  connect?: boolean;
+}
+
+/** Applies settings, keeping the workspace. A rebuild goes on after this returns. */
+export async function editSession(bench: Workbench, id: string, edit: Edit): Promise<void> {
+  const before = bench.sessions.get(id);
+  if (before.proposed) return approveSession(bench, id, edit.settings);
+  const settings = edit.settings ?? before.settings;
+  const plan = await planRebuild(before, settings);
+  const rebuild = edit.rebuild || plan.needed;
+  if (rebuild && plan.connects && !edit.connect) {
+    throw new BerthError('conflict', 'Rebuilding connects this offline session while setup runs.', {
+      fix: 'Confirm the connection to go on.',
+    });
+  }
+  const sandbox = bench.sandboxes.of(id);
+  await copyNewFiles(bench, before, settings);
+  await remember(bench, before, settings);
+  if (rebuild) sandbox.rebuild(settings).catch(logged(`Rebuilding ${id}`));
+  else await sandbox.configure(settings);
+}
+
+/** Edits carry over to the project's next session. */
+async function remember({ projects }: Workbench, { project, settings: before }: Session, settings: Settings) {
+  const last = projects.approvalOf(project);
+  if (!last) return;
+  const current = await propose(project).catch(() => null);
+  const edited = differences(before, settings);
+  // Taking over what the project now asks for approves that, too.
+  const adopted = edited.filter((name) => current && !differences(current.settings, settings).includes(name));
+  const pick = (names: typeof edited) => Object.fromEntries(names.map((name) => [name, settings[name]]));
+  projects.approve(project, {
+    proposed: { ...last.proposed, ...pick(adopted) },
+    approved: { ...last.approved, ...pick(edited) },
+  });
+}
+
+async function copyNewFiles(
+  bench: Workbench,
+  { id, project, workspace, settings: before }: Session,
+  settings: Settings,
+) {
+  const added = settings.copy.filter((name) => !before.copy.includes(name));
+  if (workspace.kind !== 'clone' || !workspace.origin || added.length === 0) return;
+  const copied = { ...workspace.origin.copied };
+  const files = await filesToCopy(bench.home, project, added);
+  await bench.sandboxes.of(id).upkeep(async (handle) => {
+    for (const { name, source } of files) {
+      const bytes = await readFile(source);
+      try {
+        await writeWorkspaceFile(handle, name, bytes, null);
+        copied[name] = sha256(bytes);
+      } catch (error) {
+        // The session's own file of that name stays.
+        if (problemOf(error).code !== 'stale') throw error;
+      }
+    }
+  });
+  bench.sessions.update(id, { workspace: { ...workspace, origin: { ...workspace.origin, copied } } });
+}

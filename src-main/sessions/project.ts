@@ -1,0 +1,47 @@
+import { realpath, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { wayDown } from '../common/paths.ts';
+import { describeRepository } from '../git/repository.ts';
+import type { Home } from '../store/home.ts';
+import type { ProjectStore } from '../store/projects.ts';
+import { propose, withApproval } from './proposal.ts';
+
+/** The real path of a folder that can be a project. */
+export async function resolveProject(home: Home, folder: string): Promise<string> {
+  const named = folder.replace(/^~(?=$|[\\/])/, homedir);
+  if (!path.isAbsolute(named) || named.includes('\0')) {
+    throw new BerthError('invalid', `"${folder}" is not a full path to a folder.`);
+  }
+  const real = await realpath(named).catch(nullIfMissing);
+  if (real === null) {
+    throw new BerthError('project', `The folder ${named} does not exist.`, {
+      fix: 'If it was moved, move it back or open it at its new place.',
+    });
+  }
+  if (!(await stat(real)).isDirectory()) throw new BerthError('project', `${named} is a file, not a folder.`);
+  const own = [home.data, home.runtime].find((each) => wayDown(each, real) !== null);
+  if (own) {
+    throw new BerthError('project', `${named} is part of Berth's own folder, ${own}.`, {
+      fix: 'Move the project somewhere else.',
+    });
+  }
+  return real;
+}
+
+/** All that the New session dialog shows about a folder. */
+export async function inspectProject(home: Home, projects: ProjectStore, folder: string) {
+  const project = await resolveProject(home, folder);
+  const [proposal, repository] = await Promise.all([propose(project), describeRepository(project)]);
+  const last = projects.approvalOf(project);
+  return {
+    project,
+    name: path.basename(project),
+    repository,
+    proposed: proposal.settings,
+    sources: proposal.sources,
+    known: last !== null,
+    ...withApproval(proposal.settings, last),
+  };
+}

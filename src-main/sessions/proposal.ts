@@ -1,0 +1,53 @@
+import type { Approval } from '../store/projects.ts';
+import { fromBerthJson } from './detect/berthJson.ts';
+import { fromPackageJson } from './detect/packageJson.ts';
+import { NO_SETTINGS, type Settings } from './settings.ts';
+
+export type SettingName = keyof Settings;
+const SETTING_NAMES = Object.keys(NO_SETTINGS) as SettingName[];
+
+/** What a project's files ask for, and which file asked for each part. */
+export interface Proposal {
+  settings: Settings;
+  sources: Partial<Record<SettingName, string>>;
+}
+
+export async function propose(project: string): Promise<Proposal> {
+  const own = await fromBerthJson(project);
+  const found = own ?? (await fromPackageJson(project)) ?? {};
+  const file = own ? 'berth.json' : 'package.json';
+  return {
+    settings: { ...NO_SETTINGS, ...found },
+    sources: Object.fromEntries(Object.keys(found).map((name) => [name, file])),
+  };
+}
+
+const canonical = (value: unknown) =>
+  JSON.stringify(value, (_, each) =>
+    each && typeof each === 'object' && !Array.isArray(each)
+      ? Object.fromEntries(Object.entries(each).sort(byKey))
+      : each,
+  );
+const byKey = ([a]: [string, unknown], [b]: [string, unknown]) => (a < b ? -1 : 1);
+
+export function differences(a: Settings, b: Settings): SettingName[] {
+  return SETTING_NAMES.filter((name) => canonical(a[name]) !== canonical(b[name]));
+}
+
+/**
+ * The settings to offer for a new session. The user's edits stand until the project changes
+ * that same setting; `unapproved` names all that the project changed since the last approval.
+ */
+export function withApproval(proposed: Settings, last: Approval | null) {
+  const unapproved = differences(proposed, last?.proposed ?? NO_SETTINGS);
+  // These two are one choice, so a change of either replaces both.
+  const taken: SettingName[] = unapproved.some((name) => name === 'image' || name === 'containerfile')
+    ? [...unapproved, 'image', 'containerfile']
+    : unapproved;
+  const settings: Settings = {
+    ...NO_SETTINGS,
+    ...last?.approved,
+    ...Object.fromEntries(taken.map((name) => [name, proposed[name]])),
+  };
+  return { settings, unapproved };
+}

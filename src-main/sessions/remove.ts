@@ -1,0 +1,53 @@
+import { rm, rmdir } from 'node:fs/promises';
+import path from 'node:path';
+import { BerthError, errnoOf, messageOf } from '../common/errors.ts';
+import { findUnlandedWork } from '../git/unlanded.ts';
+import { emptyFolderAsSandbox } from '../sandbox/temporary.ts';
+import { sessionFolder } from '../store/home.ts';
+import type { Workbench } from '../workbench.ts';
+
+/** Sentences about the work that deleting this session would lose. None means that it is safe. */
+export async function workAtRisk(bench: Workbench, id: string): Promise<string[]> {
+  const { project, workspace, environment, state } = bench.sessions.get(id);
+  if (workspace.kind !== 'clone' || !workspace.origin) return [];
+  // Nobody can have worked in a session that is still in its first setup.
+  if (!environment && state.kind === 'preparing') return [];
+  const { origin } = workspace;
+  try {
+    return await bench.sandboxes.of(id).upkeep((handle) => findUnlandedWork(handle, project, origin));
+  } catch (error) {
+    return [`Berth could not look for unsaved work: ${messageOf(error)}`];
+  }
+}
+
+export async function removeSession(bench: Workbench, id: string, force: boolean): Promise<void> {
+  const risks = force ? [] : await workAtRisk(bench, id);
+  if (risks.length > 0) {
+    throw new BerthError('conflict', 'This session holds work that exists nowhere else.', {
+      detail: risks.join('\n'),
+      fix: 'Use --force to delete it anyway.',
+    });
+  }
+  const { workspace, environment } = bench.sessions.get(id);
+  await bench.sandboxes.remove(id);
+
+  const folder = sessionFolder(bench.home, id);
+  await rm(folder, { recursive: true, force: true }).catch(async (error) => {
+    if (!['EACCES', 'EPERM', 'ENOTEMPTY'].includes(errnoOf(error) ?? '')) throw error;
+    // The sandbox made files that are read-only or belong to one of its other users.
+    await emptyFolderAsSandbox(await bench.engine.connect(), folder, id);
+    await rm(folder, { recursive: true, force: true });
+  });
+  bench.preferences.removeBelow(`ui/${id}/`);
+  bench.sessions.remove(id);
+
+  if (
+    workspace.kind === 'in-place' &&
+    !bench.sessions.all().some((other) => other.workspace.path === workspace.path)
+  ) {
+    // The empty folders that mounts needed. One with content is the user's, and stays.
+    for (const name of ['.git', ...(environment?.folders.map((each) => each.path) ?? ['node_modules'])]) {
+      await rmdir(path.join(workspace.path, name)).catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import type { Environment } from '../sandbox/environment.ts';
+import type { SandboxState } from '../sandbox/state.ts';
+import type { Settings } from './settings.ts';
+
+export const STATUSES = ['backlog', 'todo', 'active', 'completed', 'archived'] as const;
+export type Status = (typeof STATUSES)[number];
+
+/** Where a private clone came from. */
+export interface Origin {
+  /** The commit in the user's repository. */
+  commit: string;
+  /** The same in the clone. It differs for a subfolder, whose clone has only that folder's tree. */
+  cloneCommit: string;
+  /** The project's folder within its repository, as `a/b/`; '' for the whole. */
+  prefix: string;
+  /** Commits and trees of the clone whose content the user has too: the start, and whatever was landed. */
+  safe: string[];
+  /** The SHA-256 of each file that `copy` brought. */
+  copied: Record<string, string>;
+}
+
+export interface Clone {
+  kind: 'clone';
+  path: string;
+  branch: string;
+  /** `null` where the project's HEAD was detached. */
+  baseBranch: string | null;
+  /** `null` until the clone is made. */
+  origin: Origin | null;
+}
+
+export type Workspace = Clone | { kind: 'in-place'; path: string };
+
+export interface Session {
+  id: string;
+  /** One DNS label, for the preview's origin. It never changes. */
+  slug: string;
+  name: string;
+  /** Berth made the name up, so a better one may replace it. */
+  nameIsGenerated: boolean;
+  /** The project's real path. */
+  project: string;
+  status: Status;
+  createdAt: number;
+  workspace: Workspace;
+  /** The approved copy, which is all that Berth runs from. */
+  settings: Settings;
+  /** While awaiting approval: what the project's files proposed. */
+  proposed?: Settings;
+  state: SandboxState;
+  /** `null` until setup has first succeeded. */
+  environment: Environment | null;
+  /** Deletion has begun; the next start finishes it. */
+  deleting?: boolean;
+}

@@ -1,0 +1,32 @@
+import path from 'node:path';
+import type { Workbench } from '../workbench.ts';
+import type { Session } from './session.ts';
+
+/** A session as windows and `--json` show it. */
+export function viewOf(bench: Workbench, session: Session) {
+  const { id, name, slug, project, status, createdAt, workspace, settings, state, environment } = session;
+  return {
+    id,
+    name,
+    slug,
+    project,
+    projectName: path.basename(project),
+    status,
+    createdAt,
+    state: state.kind,
+    step: state.kind === 'preparing' ? state.step : null,
+    problem: state.kind === 'failed' ? state.problem : null,
+    workspace: workspace.path,
+    inPlace: workspace.kind === 'in-place',
+    branch: workspace.kind === 'clone' ? workspace.branch : null,
+    baseBranch: workspace.kind === 'clone' ? workspace.baseBranch : null,
+    network: settings.network,
+    /** Setup has succeeded at some time, so the sandbox can start without it. */
+    prepared: environment !== null,
+    /** A limit of `null` is one that this host cannot apply. */
+    limits: environment?.limits ?? null,
+    ports: bench.ports.exposed(id),
+  };
+}
+
+export type SessionView = ReturnType<typeof viewOf>;

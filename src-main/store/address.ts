@@ -1,0 +1,40 @@
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { nullIfMissing } from '../common/errors.ts';
+import type { Home } from './home.ts';
+
+/** How to reach the process that holds the lease. */
+export interface Address {
+  port: number;
+  token: string;
+  pid: number;
+  /** `background` was started for a command, and ends by itself when it has nothing to do. */
+  host: 'desktop' | 'serve' | 'background';
+}
+
+const fileIn = (home: Home) => path.join(home.data, 'lease', 'address.json');
+
+export const originOf = (address: Pick<Address, 'port'>): string => `http://127.0.0.1:${address.port}`;
+
+/** The token is in the fragment, which a browser sends to no server. */
+export const urlOf = (address: Address): string => `${originOf(address)}/#token=${address.token}`;
+
+export async function publishAddress(home: Home, address: Address): Promise<void> {
+  const file = fileIn(home);
+  await writeFile(`${file}.new`, JSON.stringify(address), { mode: 0o600 });
+  await rename(`${file}.new`, file);
+}
+
+export const withdrawAddress = (home: Home): Promise<void> => rm(fileIn(home), { force: true });
+
+/** The address of the lease's holder, if that process is still there. */
+export async function readAddress(home: Home): Promise<Address | null> {
+  const text = await readFile(fileIn(home), 'utf8').catch(nullIfMissing);
+  try {
+    const address: Address = JSON.parse(text ?? '');
+    process.kill(address.pid, 0);
+    return address;
+  } catch {
+    return null;
+  }
+}

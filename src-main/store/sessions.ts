@@ -1,0 +1,57 @@
+import type { Changes } from '../common/changes.ts';
+import { BerthError } from '../common/errors.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Database } from './database.ts';
+
+/** Sessions are read on every call into a sandbox, so they are kept in memory and written through. */
+export class SessionStore {
+  readonly #byId = new Map<string, Session>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly changes: Changes,
+  ) {
+    for (const record of db.prepare<[], string>('SELECT record FROM sessions ORDER BY rowid').pluck().all()) {
+      const session: Session = JSON.parse(record);
+      this.#byId.set(session.id, session);
+    }
+  }
+
+  all(): Session[] {
+    return [...this.#byId.values()];
+  }
+
+  has(id: string): boolean {
+    return this.#byId.has(id);
+  }
+
+  get(id: string): Session {
+    const session = this.#byId.get(id);
+    if (session) return session;
+    throw new BerthError('not-found', `There is no session "${id}".`, {
+      fix: '`berth ls` lists the sessions.',
+    });
+  }
+
+  add(session: Session): void {
+    this.db
+      .prepare('INSERT INTO sessions VALUES (?, ?, ?)')
+      .run(session.id, session.slug, JSON.stringify(session));
+    this.#byId.set(session.id, session);
+    this.changes.announce('sessions', session.id);
+  }
+
+  update(id: string, change: Partial<Omit<Session, 'id' | 'slug'>>): Session {
+    const session = { ...this.get(id), ...change };
+    this.db.prepare('UPDATE sessions SET record = ? WHERE id = ?').run(JSON.stringify(session), id);
+    this.#byId.set(id, session);
+    this.changes.announce('sessions', id);
+    return session;
+  }
+
+  remove(id: string): void {
+    this.db.prepare('DELETE FROM sessions WHERE id = ?').run(id);
+    this.#byId.delete(id);
+    this.changes.announce('sessions', id);
+  }
+}

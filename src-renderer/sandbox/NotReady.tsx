@@ -1,0 +1,92 @@
+import { useQuery } from '@tanstack/react-query';
+import { CirclePause, Play, Power, ShieldQuestion } from 'lucide-react';
+import type { Problem } from '../../src-main/common/errors.ts';
+import { api, type Session, trpc } from '../api/client.ts';
+import { runCommand } from '../commands/registry.ts';
+import { deleteSession, editSettings, rebuild } from '../sessions/actions.tsx';
+import { Button } from '../ui/Button.tsx';
+import { Output } from '../ui/Output.tsx';
+import { Empty, ProblemState } from '../ui/states.tsx';
+import { attempt } from '../ui/toasts.tsx';
+import { startSandbox } from './actions.ts';
+
+const SHOWN_SETUP_LINES = 200;
+
+/** What a pane shows in place of its content while the sandbox is not ready, with the button that mends it. */
+export function NotReady({ session, preview }: { session: Session; preview?: boolean }) {
+  const { id, state, problem } = session;
+  if (problem)
+    return <ProblemState problem={problem} actions={<Remedies session={session} problem={problem} />} />;
+  if (state === 'preparing') return <Preparing session={session} />;
+  if (state === 'awaiting-approval') {
+    return (
+      <Empty
+        icon={ShieldQuestion}
+        title="This project's settings need your approval"
+        text="Nothing from the project runs until you have seen it."
+        actions={
+          <Button variant="primary" onClick={() => editSettings(session)}>
+            Review settings
+          </Button>
+        }
+      />
+    );
+  }
+  const paused = state === 'paused';
+  return (
+    <Empty
+      icon={paused ? CirclePause : Power}
+      title={`${preview ? 'Preview' : 'Sandbox'} ${paused ? 'paused' : 'stopped'}`}
+      text={
+        paused
+          ? 'Servers and terminals go on where they were.'
+          : 'Your files and installed packages are kept.'
+      }
+      actions={
+        <Button variant="primary" icon={Play} onClick={() => startSandbox(id)}>
+          {preview ? 'Start preview' : 'Start sandbox'}
+        </Button>
+      }
+    />
+  );
+}
+
+function Preparing({ session: { id, step, prepared } }: { session: Session }) {
+  const quick = prepared && step === 'Starting the sandbox';
+  const { data: output } = useQuery({
+    ...trpc.services.tail.queryOptions({ id, lines: SHOWN_SETUP_LINES }),
+    enabled: !quick,
+  });
+  return (
+    <Empty
+      title={`${step}…`}
+      actions={
+        !quick && <Button onClick={() => attempt(() => api.sandbox.cancel.mutate({ id }))}>Cancel</Button>
+      }
+    >
+      {!quick && output && <Output label="Setup output" text={output} />}
+    </Empty>
+  );
+}
+
+function Remedies({ session, problem: { code } }: { session: Session; problem: Problem }) {
+  const { id, prepared } = session;
+  const remedies: [label: string, run: () => unknown][] = [];
+  const start = () => startSandbox(id);
+  if (code === 'port')
+    remedies.push(['Use another port', () => api.preview.remap.mutate({ id }).then(start)]);
+  if (code === 'setup' || code === 'image') {
+    remedies.push(['Edit settings', () => editSettings(session)], ['Rebuild', () => rebuild(session)]);
+    if (prepared) remedies.push(['Start as it was', start]);
+    else if (code === 'setup') remedies.push(['Start without setup', () => startSandbox(id, true)]);
+  } else {
+    remedies.push(['Try again', start]);
+  }
+  if (code === 'engine') remedies.push(['Check Podman', () => runCommand('app.doctor')]);
+  if (code === 'project' || code === 'image') remedies.push(['Delete session', () => deleteSession(session)]);
+  return remedies.map(([label, run], index) => (
+    <Button key={label} variant={index === 0 ? 'primary' : undefined} onClick={() => attempt(run)}>
+      {label}
+    </Button>
+  ));
+}

@@ -1,0 +1,155 @@
+import { useQuery } from '@tanstack/react-query';
+import { Copy, FolderPen } from 'lucide-react';
+import { useState } from 'react';
+import { api, problemOf, type Session, trpc } from '../api/client.ts';
+import { Button, Spinner } from '../ui/Button.tsx';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Field, Input, Segmented, Select } from '../ui/form.tsx';
+import { Notice, ProblemNotice } from '../ui/states.tsx';
+import { SettingsForm } from './SettingsForm.tsx';
+import { fromDraft, type SettingsDraft, toDraft } from './settingsDraft.ts';
+
+interface Props {
+  initialFolder: string;
+  chooseFolder(): Promise<string | null>;
+  onCreated(session: Session): Promise<void>;
+}
+
+/** What the user changed. It is dropped when they choose another folder. */
+interface Edits {
+  draft?: SettingsDraft;
+  inPlace?: boolean;
+  baseBranch?: string;
+}
+
+export function NewSessionDialog({ initialFolder, chooseFolder, onCreated }: Props) {
+  const [folder, setFolder] = useState(initialFolder);
+  const [name, setName] = useState('');
+  const [edits, setEdits] = useState<Edits>({});
+  const [submitted, setSubmitted] = useState(false);
+  const {
+    data: found,
+    error,
+    refetch,
+  } = useQuery({ ...trpc.projects.inspect.queryOptions({ folder }), gcTime: 0 });
+
+  const repository = found?.repository;
+  const inPlace = !repository || Boolean(edits.inPlace);
+  const baseBranch = edits.baseBranch ?? repository?.branch ?? undefined;
+  const draft = edits.draft ?? (found && toDraft(found.settings));
+  const parsed = draft && fromDraft(draft);
+  const needsApproval = Boolean(found?.unapproved.length);
+
+  async function changeFolder() {
+    const next = await chooseFolder();
+    if (!next) return;
+    setFolder(next);
+    setEdits({});
+  }
+
+  async function create() {
+    setSubmitted(true);
+    if (!found || !parsed || Object.keys(parsed.errors).length > 0) return false;
+    const approval = { proposed: found.proposed, approved: parsed.settings };
+    await onCreated(
+      await api.sessions.create.mutate({ folder: found.project, name, inPlace, baseBranch, approval }),
+    );
+  }
+
+  return (
+    <Dialog
+      wide
+      title="New session"
+      action={{ label: needsApproval ? 'Approve and start' : 'Start session', run: create, disabled: !found }}
+    >
+      <div className="form-pair">
+        <Field label="Name">
+          <Input placeholder="Optional" value={name} onChange={setName} />
+        </Field>
+        <Field label="Folder">
+          <div className="row">
+            <Input
+              readOnly
+              className="folder-path"
+              title={found?.project ?? folder}
+              value={found?.project ?? folder}
+              onChange={() => {}}
+            />
+            <Button onClick={changeFolder}>Change…</Button>
+          </div>
+        </Field>
+      </div>
+      {error && (
+        <ProblemNotice
+          problem={problemOf(error)}
+          actions={<Button onClick={() => refetch()}>Check again</Button>}
+        />
+      )}
+      {!found && !error && (
+        <p className="row muted">
+          <Spinner /> Reading the project
+        </p>
+      )}
+      {found && draft && parsed && (
+        <>
+          <div className="form-pair">
+            <Field
+              label="Workspace"
+              hint={
+                !repository
+                  ? 'This folder has no git commit to clone, so the sandbox edits it directly.'
+                  : inPlace
+                    ? 'The sandbox edits your folder. Its .git is read-only.'
+                    : 'Your folder is never changed.'
+              }
+            >
+              <Segmented
+                label="Workspace"
+                value={inPlace ? 'in-place' : 'clone'}
+                choices={[
+                  { value: 'clone', label: 'Private clone', icon: Copy, disabled: !repository },
+                  { value: 'in-place', label: 'In place', icon: FolderPen },
+                ]}
+                onChange={(kind) => setEdits({ ...edits, inPlace: kind === 'in-place' })}
+              />
+            </Field>
+            {repository && !inPlace && (
+              <Field
+                label="Base branch"
+                hint={
+                  baseBranch === (repository.branch ?? undefined)
+                    ? 'Your uncommitted changes come along.'
+                    : 'Uncommitted changes come only with the commit that you have checked out.'
+                }
+              >
+                <Select
+                  label="Base branch"
+                  placeholder="The checked-out commit"
+                  value={baseBranch ?? ''}
+                  choices={repository.branches.map((branch) => ({ value: branch, label: branch }))}
+                  onChange={(branch) => setEdits({ ...edits, baseBranch: branch })}
+                />
+              </Field>
+            )}
+          </div>
+          {needsApproval && (
+            <Notice tone={found.known ? 'warning' : undefined}>
+              {found.known
+                ? "The project's settings have changed since you approved them."
+                : "These settings come from the project's files."}{' '}
+              Read them before you start.
+            </Notice>
+          )}
+          <SettingsForm
+            draft={draft}
+            errors={submitted ? parsed.errors : {}}
+            inPlace={inPlace}
+            sources={found.sources}
+            changed={found.known ? found.unapproved : []}
+            onChange={(next) => setEdits({ ...edits, draft: next })}
+          />
+        </>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,190 @@
+import './sessions.css';
+import { Plus, X } from 'lucide-react';
+import type { Settings } from '../../src-main/sessions/settings.ts';
+import { NETWORK_MODES, networkMode } from '../sandbox/NetworkMenu.tsx';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { Checkbox, Field, Input, Segmented, TextArea } from '../ui/form.tsx';
+import type { DraftErrors, ServiceDraft, SettingsDraft } from './settingsDraft.ts';
+
+interface Props {
+  draft: SettingsDraft;
+  errors: DraftErrors;
+  onChange(draft: SettingsDraft): void;
+  inPlace: boolean;
+  /** The file that proposed each setting. */
+  sources?: Partial<Record<keyof Settings, string>>;
+  /** What the project changed since it was last approved. */
+  changed?: (keyof Settings)[];
+}
+
+export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, changed = [] }: Props) {
+  const set = (change: Partial<SettingsDraft>) => onChange({ ...draft, ...change });
+  const origin = (name: keyof Settings) => (
+    <>
+      {sources[name] && <span className="badge">from {sources[name]}</span>}
+      {changed.includes(name) && <span className="badge warning">changed</span>}
+    </>
+  );
+  const field = (name: keyof Settings, label: string) => ({
+    label,
+    error: errors[name],
+    aside: origin(name),
+  });
+  const { containerfile } = draft;
+  return (
+    <>
+      <div className="form-pair">
+        <Field
+          {...field(containerfile ? 'containerfile' : 'image', 'Image')}
+          hint={!containerfile && 'The default has Node 24, Python 3, git and a compiler.'}
+        >
+          {containerfile ? (
+            <div className="row">
+              <Input mono disabled value={`Built from ${containerfile.path}`} onChange={() => {}} />
+              <IconButton
+                icon={X}
+                label="Use an image instead"
+                onClick={() => set({ containerfile: null })}
+              />
+            </div>
+          ) : (
+            <Input
+              mono
+              placeholder="Default image"
+              value={draft.image}
+              onChange={(image) => set({ image })}
+            />
+          )}
+        </Field>
+        <Field {...field('network', 'Network')} hint={networkMode(draft.network).hint}>
+          <Segmented
+            label="Network"
+            value={draft.network}
+            choices={NETWORK_MODES}
+            onChange={(network) => set({ network })}
+          />
+        </Field>
+      </div>
+      {containerfile && (
+        <Field label={containerfile.path}>
+          <TextArea
+            mono
+            value={containerfile.contents}
+            onChange={(contents) => set({ containerfile: { ...containerfile, contents } })}
+          />
+        </Field>
+      )}
+      <div className="form-pair">
+        <Field {...field('setup', 'Setup')}>
+          <TextArea
+            mono
+            placeholder="Nothing to install"
+            value={draft.setup}
+            onChange={(setup) => set({ setup })}
+          />
+        </Field>
+        <Field {...field('check', 'Check')}>
+          <TextArea
+            mono
+            placeholder="No test command"
+            value={draft.check}
+            onChange={(check) => set({ check })}
+          />
+        </Field>
+      </div>
+      <fieldset className="field" aria-label="Services">
+        <div className="row">
+          <span className="field-label">Services</span>
+          {origin('services')}
+        </div>
+        <ServiceRows rows={draft.services} onChange={(services) => set({ services })} />
+        {errors.services && <p className="field-error">{errors.services}</p>}
+      </fieldset>
+      <div className="form-pair">
+        <Field {...field('ports', 'Exposed ports')} hint="Beside the services' own.">
+          <Input mono placeholder="None" value={draft.ports} onChange={(ports) => set({ ports })} />
+        </Field>
+        <Field
+          {...field('copy', 'Files to copy')}
+          hint={inPlace ? 'In place, they are there already.' : 'Ignored files such as .env, one a line.'}
+        >
+          <TextArea
+            mono
+            placeholder="None"
+            disabled={inPlace}
+            value={draft.copy}
+            onChange={(copy) => set({ copy })}
+          />
+        </Field>
+      </div>
+      <Field {...field('env', 'Environment')}>
+        <TextArea
+          mono
+          placeholder="NAME=value, one a line"
+          value={draft.env}
+          onChange={(env) => set({ env })}
+        />
+      </Field>
+    </>
+  );
+}
+
+function ServiceRows({ rows, onChange }: { rows: ServiceDraft[]; onChange(rows: ServiceDraft[]): void }) {
+  const add = () => {
+    const key = Math.max(-1, ...rows.map((row) => row.key)) + 1;
+    onChange([...rows, { key, name: '', command: '', port: '', cwd: '', frontend: rows.length === 0 }]);
+  };
+  return (
+    <>
+      {rows.map((row) => {
+        const set = (change: Partial<ServiceDraft>) =>
+          onChange(rows.map((each) => (each === row ? { ...row, ...change } : each)));
+        return (
+          <div key={row.key} className="service-row">
+            <Input
+              aria-label="Service name"
+              placeholder="Name"
+              value={row.name}
+              onChange={(name) => set({ name })}
+            />
+            <TextArea
+              mono
+              aria-label="Command"
+              placeholder="Command"
+              value={row.command}
+              onChange={(command) => set({ command })}
+            />
+            <Input
+              mono
+              aria-label="Folder to run in"
+              placeholder="Folder"
+              value={row.cwd}
+              onChange={(cwd) => set({ cwd })}
+            />
+            <Input
+              mono
+              aria-label="Port"
+              placeholder="Port"
+              inputMode="numeric"
+              value={row.port}
+              onChange={(port) => set({ port })}
+            />
+            <Checkbox checked={row.frontend} onChange={(frontend) => set({ frontend })}>
+              Frontend
+            </Checkbox>
+            <IconButton
+              icon={X}
+              label="Remove service"
+              onClick={() => onChange(rows.filter((each) => each !== row))}
+            />
+          </div>
+        );
+      })}
+      <div>
+        <Button variant="ghost" small icon={Plus} onClick={add}>
+          Add a service
+        </Button>
+      </div>
+    </>
+  );
+}

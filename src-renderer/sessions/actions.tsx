@@ -1,0 +1,111 @@
+import { useState } from 'react';
+import type { Settings } from '../../src-main/sessions/settings.ts';
+import { api, type Session } from '../api/client.ts';
+import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
+import { Field, Input } from '../ui/form.tsx';
+import { Notice } from '../ui/states.tsx';
+import { EditSettingsDialog } from './EditSettingsDialog.tsx';
+
+/** Applies settings. Where that means a rebuild of a working sandbox, it first says what will happen and asks. */
+async function apply(
+  { id, prepared }: Session,
+  settings: Settings | undefined,
+  force: boolean,
+): Promise<boolean> {
+  const { needed, changedManifests, connects } = await api.sessions.planRebuild.query({ id, settings });
+  if (prepared && (force || needed)) {
+    const agreed = await confirm({
+      title: 'Rebuild the sandbox?',
+      description:
+        'Setup runs again in a new container. Your files stay; terminals end, and what you installed by hand goes.',
+      label: connects ? 'Connect and rebuild' : 'Rebuild',
+      children: (
+        <>
+          {changedManifests.length === 0 ? (
+            <p className="muted">No manifest has changed since the last setup.</p>
+          ) : (
+            <div>
+              <p className="field-label">Changed since the last setup</p>
+              <ul className="mono">
+                {changedManifests.map((name) => (
+                  <li key={name}>{name}</li>
+                ))}
+              </ul>
+            </div>
+          )}
+          {connects && (
+            <Notice tone="warning">
+              This session is offline. While setup runs it has the network, and so does any install script in
+              the workspace.
+            </Notice>
+          )}
+        </>
+      ),
+    });
+    if (!agreed) return false;
+  }
+  await api.sessions.edit.mutate({ id, settings, rebuild: force, connect: connects });
+  return true;
+}
+
+export const rebuild = (session: Session) => apply(session, undefined, true);
+
+export async function editSettings(session: Session): Promise<void> {
+  const settings = await api.sessions.settings.query({ id: session.id });
+  // Saving the settings of a failed setup is a wish to try it again.
+  const retry = session.problem?.code === 'setup' || session.problem?.code === 'image';
+  await openDialog(
+    <EditSettingsDialog
+      session={session}
+      settings={settings}
+      apply={(next) => apply(session, next, retry)}
+    />,
+  );
+}
+
+export async function deleteSession({ id, name, inPlace }: Session): Promise<void> {
+  const risks = await api.sessions.workAtRisk.mutate({ id });
+  const force = risks.length > 0;
+  await openDialog(
+    <Dialog
+      title={`Delete “${name}”?`}
+      description={
+        inPlace
+          ? 'Its sandbox and history are removed. Your folder stays as it is.'
+          : 'Its sandbox, private clone and history are removed.'
+      }
+      action={{
+        label: force ? 'Delete and lose the work' : 'Delete',
+        danger: true,
+        run: () => api.sessions.remove.mutate({ id, force }),
+      }}
+    >
+      {force && (
+        <Notice tone="warning">
+          This session holds work that exists nowhere else.
+          {risks.map((risk) => (
+            <p key={risk} className="muted">
+              {risk}
+            </p>
+          ))}
+        </Notice>
+      )}
+    </Dialog>,
+  );
+}
+
+function RenameDialog({ session: { id, name: current } }: { session: Session }) {
+  const [name, setName] = useState(current);
+  return (
+    <Dialog
+      title="Rename session"
+      action={{ label: 'Rename', run: () => api.sessions.rename.mutate({ id, name }) }}
+    >
+      <Field label="Name">
+        <Input value={name} onChange={setName} />
+      </Field>
+    </Dialog>
+  );
+}
+
+export const renameSession = (session: Session) => openDialog(<RenameDialog session={session} />);

@@ -1,0 +1,81 @@
+import './shell.css';
+import { useQuery } from '@tanstack/react-query';
+import { Unplug } from 'lucide-react';
+import { Suspense, use, useEffect } from 'react';
+import { Group, Panel } from 'react-resizable-panels';
+import { trpc, useConnection } from '../api/client.ts';
+import { desktop, launchFolder } from '../api/launch.ts';
+import { rememberedLoaded } from '../api/remembered.ts';
+import { EngineScreen } from '../engine/EngineScreen.tsx';
+import { newSession } from '../sessions/open.tsx';
+import { Boundary } from '../ui/Boundary.tsx';
+import { Button } from '../ui/Button.tsx';
+import { DialogHost } from '../ui/Dialog.tsx';
+import { Divider, SidePanel } from '../ui/SidePanel.tsx';
+import { Empty } from '../ui/states.tsx';
+import { Toasts } from '../ui/toasts.tsx';
+import { useAppCommands } from './commands.tsx';
+import { useSelectedSession } from './navigation.ts';
+import { SessionView } from './SessionView.tsx';
+import { Sidebar } from './Sidebar.tsx';
+import { Welcome } from './Welcome.tsx';
+
+export function App() {
+  const lost = useConnection() === 'lost';
+  return (
+    <>
+      {/* It stays mounted, so that nothing typed is lost if the connection comes back. */}
+      <div className="pane" hidden={lost}>
+        <Suspense>
+          <Workbench />
+        </Suspense>
+      </div>
+      {lost && (
+        <main className="pane">
+          <Empty
+            icon={Unplug}
+            title="Not connected to Berth"
+            text="Berth has quit, or this link is from an earlier run. Run `berth serve` and open the address that it prints."
+            actions={<Button onClick={() => location.reload()}>Try again</Button>}
+          />
+        </main>
+      )}
+      <Toasts />
+    </>
+  );
+}
+
+function Workbench() {
+  use(rememberedLoaded);
+  const { data: sessions } = useQuery(trpc.sessions.list.queryOptions());
+  const engine = useQuery(trpc.app.engine.queryOptions());
+  const selected = useSelectedSession();
+  const session = sessions?.find(({ id }) => id === selected);
+  useAppCommands(sessions ?? [], session);
+  useEffect(() => {
+    if (launchFolder) newSession(launchFolder);
+    desktop?.onOpenFolder(newSession);
+  }, []);
+  if (!sessions) return null;
+
+  // While it is tried again the query has no error, but the screen should stay.
+  const engineFailed = !engine.isSuccess && engine.errorUpdateCount > 0;
+  return (
+    <>
+      <Group className="pane">
+        <SidePanel name="sidebar" defaultSize={232} minSize={180}>
+          <Sidebar sessions={sessions} selected={session?.id} />
+        </SidePanel>
+        <Divider label="Sidebar width" />
+        <Panel minSize={560} style={{ overflow: 'hidden' }}>
+          <main className="pane">
+            <Boundary key={session?.id}>
+              {engineFailed ? <EngineScreen /> : session ? <SessionView session={session} /> : <Welcome />}
+            </Boundary>
+          </main>
+        </Panel>
+      </Group>
+      <DialogHost />
+    </>
+  );
+}

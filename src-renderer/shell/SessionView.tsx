@@ -1,0 +1,61 @@
+import { PanelLeftDashed } from 'lucide-react';
+import { useEffect } from 'react';
+import { Group, Panel } from 'react-resizable-panels';
+import type { Session } from '../api/client.ts';
+import { useCommands } from '../commands/registry.ts';
+import { startSandbox } from '../sandbox/actions.ts';
+import { Details } from '../sessions/Details.tsx';
+import { Header } from '../sessions/Header.tsx';
+import { DOCK_BAR_PX, Dock } from '../terminal/Dock.tsx';
+import { Boundary } from '../ui/Boundary.tsx';
+import { Divider, SidePanel, usePanelOpen } from '../ui/SidePanel.tsx';
+import { WorkTabs } from './WorkTabs.tsx';
+
+export function SessionView({ session }: { session: Session }) {
+  const [chat, setChat] = usePanelOpen('chat');
+  useCommands([
+    {
+      id: 'chat.toggle',
+      title: 'Toggle the chat',
+      group: 'View',
+      icon: PanelLeftDashed,
+      keys: 'Mod+Alt+B',
+      run: () => setChat(!chat),
+    },
+  ]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: selecting a session wakes it; a later stop does not
+  useEffect(() => {
+    if (session.state === 'stopped' || session.state === 'paused') void startSandbox(session.id);
+  }, [session.id]);
+
+  return (
+    <>
+      <Header session={session} />
+      <Group className="pane">
+        <SidePanel name="chat" defaultSize={Math.min(440, Math.round(innerWidth * 0.28))} minSize={260}>
+          <Boundary>
+            <Details session={session} />
+          </Boundary>
+        </SidePanel>
+        <Divider label="Chat width" />
+        <Panel minSize={300} style={{ overflow: 'hidden' }}>
+          <Group className="pane" orientation="vertical">
+            <Panel minSize={120} style={{ overflow: 'hidden' }}>
+              <WorkTabs session={session} />
+            </Panel>
+            <Divider label="Terminal height" />
+            <SidePanel
+              name="dock"
+              defaultSize={260}
+              minSize={120}
+              collapsedSize={DOCK_BAR_PX}
+              openAtFirst={false}
+            >
+              <Dock session={session} />
+            </SidePanel>
+          </Group>
+        </Panel>
+      </Group>
+    </>
+  );
+}

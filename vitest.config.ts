@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/{unit,integration,e2e}/**/*.test.ts'],
+    setupFiles: ['test/support/setup.ts'],
+    // These bound a hang. No test relies on them, and none asserts a speed.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 60_000, interval: 50 } },
+    // Much of the time goes to waiting for Podman, so one more than two cores would suggest.
+    maxWorkers: 3,
+  },
+});
