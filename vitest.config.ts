@@ -7,7 +7,7 @@ export default defineConfig({
     // These bound a hang. No test relies on them, and none asserts a speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 50 } },
+    expect: { poll: { timeout: Number(process.env.BERTH_WAIT_MS ?? 60_000), interval: 50 } },
     // Much of the time goes to waiting for Podman, so one more than two cores would suggest.
     maxWorkers: 3,
   },

@@ -97,6 +97,10 @@ export interface Container {
   labels: Labels;
 }
 
+/** It has a process, if only one that is frozen or not yet let go. */
+export const isLive = ({ status }: Container): boolean =>
+  ['initialized', 'running', 'paused', 'stopping'].includes(status);
+
 export interface ContainerDetails extends Container {
   networks: string[];
   /** Made with no network, so it can never be connected. */
@@ -141,7 +145,7 @@ export async function listContainers({ docker, home }: Podman, sessionId?: strin
 export async function controlContainer(
   { docker }: Podman,
   name: string,
-  action: 'start' | 'pause' | 'unpause' | 'wait',
+  action: 'init' | 'start' | 'pause' | 'unpause' | 'wait',
 ): Promise<void> {
   await libpod(docker, 'POST', `/containers/${name}/${action}`);
 }

@@ -4,6 +4,7 @@ import {
   controlContainer,
   createContainer,
   inspectContainer,
+  isLive,
   type Mount,
   removeContainer,
   stopContainer,
@@ -12,7 +13,6 @@ import type { Podman } from '../engine/engine.ts';
 import { commitContainer, imageId } from '../engine/images.ts';
 import { labelsFor } from '../engine/labels.ts';
 import { attachNetwork, detachNetwork, ensureNetwork } from '../engine/networks.ts';
-import type { NetworkMode } from '../sessions/settings.ts';
 import { sandboxName, type Work } from './context.ts';
 import { type Environment, environmentLost, privateMounts } from './environment.ts';
 import { workspaceMounts } from './mounts.ts';
@@ -47,7 +47,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
   const network = await sessionNetwork(work);
 
   let found = await inspectContainer(podman, name);
-  if (found?.status === 'running' || found?.status === 'paused') await stopContainer(podman, name);
+  if (found && isLive(found)) await stopContainer(podman, name);
   const sameImage = found?.labels[IMAGE_LABEL] === environment.image;
   if (
     !found ||
@@ -71,18 +71,22 @@ export async function startSandboxContainer(work: Work, environment: Environment
     });
     found = await inspectContainer(podman, name);
   }
-  // Before every start, so that no crash can leave an offline sandbox connected.
-  if (found) await matchNetwork(podman, found, settings.network);
+  // Podman brings loopback up only along with a network. So each start joins the bridge, sets the
+  // container up without running anything in it, and leaves the bridge again unless it is online.
+  const joined = found && !found.networkless;
+  if (found && joined) await setConnected(podman, found, true);
+  await controlContainer(podman, name, 'init');
+  if (joined && settings.network !== 'online') await detachNetwork(podman, name, name);
   await controlContainer(podman, name, 'start');
   return mounts;
 }
 
-export async function matchNetwork(
+export async function setConnected(
   podman: Podman,
   { name, networks }: ContainerDetails,
-  mode: NetworkMode,
+  connected: boolean,
 ): Promise<void> {
-  const wanted = mode === 'online' ? [name] : [];
+  const wanted = connected ? [name] : [];
   for (const network of networks) if (!wanted.includes(network)) await detachNetwork(podman, network, name);
   for (const network of wanted) if (!networks.includes(network)) await attachNetwork(podman, network, name);
 }

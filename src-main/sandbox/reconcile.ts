@@ -1,5 +1,5 @@
 import { logged } from '../common/log.ts';
-import { listContainers, removeContainer, stopContainer } from '../engine/containers.ts';
+import { isLive, listContainers, removeContainer, stopContainer } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { listImages, removeImage } from '../engine/images.ts';
 import { ROLE_LABEL, SESSION_LABEL } from '../engine/labels.ts';
@@ -29,10 +29,11 @@ export async function reconcile(podman: Podman, { sessions, claims, runtime }: S
     listNetworks(podman),
   ]);
   await Promise.all(
-    containers.map(async ({ name, status, labels }) => {
+    containers.map(async (container) => {
+      const { name, labels } = container;
       const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.has(labels[SESSION_LABEL] ?? '');
       if (!wanted) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
-      else if (status === 'running' || status === 'paused') await stopContainer(podman, name);
+      else if (isLive(container)) await stopContainer(podman, name);
     }),
   );
   const made: Resource[] = [

@@ -13,7 +13,7 @@ import type { Podman } from '../engine/engine.ts';
 import { removeNetwork } from '../engine/networks.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Settings } from '../sessions/settings.ts';
-import { matchNetwork, sessionNetwork, startSandboxContainer } from './container.ts';
+import { sessionNetwork, setConnected, startSandboxContainer } from './container.ts';
 import { type Shared, sandboxName, type Work } from './context.ts';
 import { Handle } from './handle.ts';
 import { Holds } from './holds.ts';
@@ -126,7 +126,7 @@ export class Sandbox {
         const found = await inspectContainer(work.podman, this.container);
         if (!found || (found.networkless && settings.network !== 'none')) return await this.#bringUp(signal);
         await sessionNetwork(work);
-        await matchNetwork(work.podman, found, settings.network);
+        await setConnected(work.podman, found, settings.network === 'online');
         await this.around.prepare(this.id);
       } catch (error) {
         // Never go on running in another network mode than the one that is shown.

@@ -36,7 +36,7 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
       <div className="form-pair">
         <Field
           {...field(containerfile ? 'containerfile' : 'image', 'Image')}
-          hint={!containerfile && 'The default has Node 24, Python 3, git and a compiler.'}
+          hint={!containerfile && 'The default has Node 24, Python 3 and git.'}
         >
           {containerfile ? (
             <div className="row">

@@ -5,7 +5,7 @@ import { afterAll, expect } from 'vitest';
 import { ROOT } from './project.ts';
 
 /** Bounds a hang, like the time-outs in vitest.config.ts. */
-export const WAIT_MS = 60_000;
+export const WAIT_MS = Number(process.env.BERTH_WAIT_MS ?? 60_000);
 
 let launched: ReturnType<typeof chromium.launch> | undefined;
 afterAll(async () => (await launched)?.close());
@@ -36,6 +36,8 @@ export async function openWorkbench(berth, { session = undefined, ...options } =
   await page.goto(berth.url);
   return Object.assign(page, {
     async [Symbol.asyncDispose]() {
+      // What a failed test was looking at.
+      await screenshot(page, 'last').catch(() => {});
       await context.close();
       expect(errors).toEqual([]);
     },
