@@ -6,6 +6,7 @@ import { removeSession } from './sessions/remove.ts';
 import { type Address, publishAddress, withdrawAddress } from './store/address.ts';
 import type { Home } from './store/home.ts';
 import { takeLease } from './store/lease.ts';
+import type { Vault } from './store/vault.ts';
 import { openWorkbench } from './workbench.ts';
 
 /** How long a background Berth stays with no client and no sandbox up. */
@@ -20,7 +21,11 @@ export interface Core {
 }
 
 /** Runs Berth in this process. Gives `null` if another process holds the data folder. */
-export async function startCore(home: Home, host: Address['host'], port?: number): Promise<Core | null> {
+export async function startCore(
+  home: Home,
+  host: Address['host'],
+  { port, vault }: { port?: number; vault?: Vault } = {},
+): Promise<Core | null> {
   await using starting = new AsyncDisposableStack();
   if (!starting.use(takeLease(home))) return null;
   // Last but for the lease, so that `berth quit` returns only when every sandbox has stopped.
@@ -37,7 +42,7 @@ export async function startCore(home: Home, host: Address['host'], port?: number
     return ended;
   };
 
-  const bench = openWorkbench(home, starting);
+  const bench = openWorkbench(home, starting, vault);
   const api = starting.use(await serveApi(bench, { port, quit }));
   const address = { port: api.port, token: api.token, pid: process.pid, host };
   await publishAddress(home, address);

@@ -1,18 +1,31 @@
+import { openAgent } from './agent/feature.ts';
+import { openFiles } from './files/feature.ts';
 import { openFoundation } from './foundation.ts';
 import { openPreview } from './preview/feature.ts';
 import { openServices } from './services/feature.ts';
 import type { Home } from './store/home.ts';
+import type { Vault } from './store/vault.ts';
 import { Terminals } from './terminal/terminals.ts';
 
-/** Puts the features together. It has no logic of its own. */
-export function openWorkbench(home: Home, stack: AsyncDisposableStack) {
+function openTools(home: Home, stack: AsyncDisposableStack) {
   const foundation = openFoundation(home, stack);
+  const services = openServices(foundation, stack);
   return {
     ...foundation,
-    ...openServices(foundation),
-    ...openPreview(foundation, stack),
+    ...services,
+    ...openPreview({ ...foundation, ...services }, stack),
+    ...openFiles(foundation, stack),
     terminals: stack.use(new Terminals(foundation.sandboxes, foundation.changes)),
   };
+}
+
+/** All that the agent works with. */
+export type Tools = ReturnType<typeof openTools>;
+
+/** Puts the features together. It has no logic of its own. */
+export function openWorkbench(home: Home, stack: AsyncDisposableStack, vault?: Vault) {
+  const tools = openTools(home, stack);
+  return { ...tools, ...openAgent(tools, stack, vault) };
 }
 
 export type Workbench = ReturnType<typeof openWorkbench>;

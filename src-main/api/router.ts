@@ -1,5 +1,7 @@
+import { agentRouter } from './routers/agent.ts';
 import { appRouter } from './routers/app.ts';
 import { filesRouter } from './routers/files.ts';
+import { gitRouter } from './routers/git.ts';
 import { previewRouter } from './routers/preview.ts';
 import { projectsRouter } from './routers/projects.ts';
 import { sandboxRouter } from './routers/sandbox.ts';
@@ -15,6 +17,8 @@ export const apiRouter = router({
   sessions: sessionsRouter,
   sandbox: sandboxRouter,
   files: filesRouter,
+  git: gitRouter,
+  agent: agentRouter,
   terminal: terminalRouter,
   services: servicesRouter,
   preview: previewRouter,

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
+import { addAgentCommands } from './commands/agent.ts';
 import { addAppCommands } from './commands/app.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addExecCommand } from './commands/exec.ts';
@@ -19,7 +20,8 @@ const program = new Command('berth')
     'after',
     `
 Exit codes: 1 failure, 2 usage, 3 conflict (lifecycle, stale save, limit).
-Environment: BERTH_HOME (data folder), BERTH_IMAGE (default image), CONTAINER_HOST.`,
+Environment: BERTH_HOME (data folder), BERTH_IMAGE (default image), BERTH_MODEL_URL, BERTH_MODEL,
+and Podman's own CONTAINER_HOST.`,
   );
 
 addAppCommands(program);
@@ -29,6 +31,7 @@ addSessionCommands(program);
 addExecCommand(program);
 addFileCommands(program);
 addPreviewCommands(program);
+addAgentCommands(program);
 
 // `berth cat … | head` closes the pipe early, which is no failure.
 process.stdout.on('error', () => process.exit());

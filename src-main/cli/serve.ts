@@ -13,7 +13,7 @@ export async function serve(
   const home = openHome();
   const host = options.background ? 'background' : 'serve';
   const { address, core } = await hostOrAttach(home, async () =>
-    (await import('../core.ts')).startCore(home, host, options.port),
+    (await import('../core.ts')).startCore(home, host, options),
   );
   if (core) {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, core.quit);

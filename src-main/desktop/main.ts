@@ -11,6 +11,7 @@ import { originOf, urlOf } from '../store/address.ts';
 import { openHome } from '../store/home.ts';
 import { installMenu } from './menu.ts';
 import { installPolicy } from './policy.ts';
+import { systemVault } from './vault.ts';
 import { openWindow } from './window.ts';
 
 const CORE_NODE_MAJOR = 24;
@@ -40,7 +41,9 @@ async function main(): Promise<void> {
   if (!app.commandLine.hasSwitch('no-sandbox')) app.enableSandbox();
 
   const [{ address, core }] = await Promise.all([
-    hostOrAttach(home, async () => (await loadCore()).startCore(home, 'desktop')),
+    hostOrAttach(home, async () =>
+      (await loadCore()).startCore(home, 'desktop', { vault: await systemVault() }),
+    ),
     app.whenReady(),
   ]);
   installPolicy(originOf(address));

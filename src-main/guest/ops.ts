@@ -1,3 +1,4 @@
+import { agentOps } from './agent.ts';
 import { fileOps } from './files.ts';
 import type { Op } from './op.ts';
 import { portOps } from './ports.ts';
@@ -5,10 +6,14 @@ import { runOps } from './run.ts';
 import { setupOps } from './setup.ts';
 import { terminalOps } from './terminal.ts';
 
-export const ops = { ...runOps, ...fileOps, ...portOps, ...setupOps, ...terminalOps } satisfies Record<
-  string,
-  Op
->;
+export const ops = {
+  ...runOps,
+  ...agentOps,
+  ...fileOps,
+  ...portOps,
+  ...setupOps,
+  ...terminalOps,
+} satisfies Record<string, Op>;
 
 export type OpName = keyof typeof ops;
 export type OpInput<Name extends OpName> = Parameters<(typeof ops)[Name]>[0];

@@ -3,6 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Unplug } from 'lucide-react';
 import { Suspense, use, useEffect } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
+import { useAgentNotifications } from '../agent/notifications.ts';
 import { trpc, useConnection } from '../api/client.ts';
 import { desktop, launchFolder } from '../api/launch.ts';
 import { rememberedLoaded } from '../api/remembered.ts';
@@ -52,6 +53,7 @@ function Workbench() {
   const selected = useSelectedSession();
   const session = sessions?.find(({ id }) => id === selected);
   useAppCommands(sessions ?? [], session);
+  useAgentNotifications();
   useEffect(() => {
     if (launchFolder) newSession(launchFolder);
     desktop?.onOpenFolder(newSession);

@@ -1,10 +1,11 @@
 import { PanelLeftDashed } from 'lucide-react';
 import { useEffect } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
+import { ChatPane } from '../agent/ChatPane.tsx';
 import type { Session } from '../api/client.ts';
 import { useCommands } from '../commands/registry.ts';
+import { useFileCommands } from '../files/commands.tsx';
 import { startSandbox } from '../sandbox/actions.ts';
-import { Details } from '../sessions/Details.tsx';
 import { Header } from '../sessions/Header.tsx';
 import { DOCK_BAR_PX, Dock } from '../terminal/Dock.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
@@ -13,6 +14,7 @@ import { WorkTabs } from './WorkTabs.tsx';
 
 export function SessionView({ session }: { session: Session }) {
   const [chat, setChat] = usePanelOpen('chat');
+  useFileCommands(session);
   useCommands([
     {
       id: 'chat.toggle',
@@ -34,7 +36,7 @@ export function SessionView({ session }: { session: Session }) {
       <Group className="pane">
         <SidePanel name="chat" defaultSize={Math.min(440, Math.round(innerWidth * 0.28))} minSize={260}>
           <Boundary>
-            <Details session={session} />
+            <ChatPane session={session} />
           </Boundary>
         </SidePanel>
         <Divider label="Chat width" />

@@ -1,5 +1,6 @@
 import { FolderOpen, Plus, Search } from 'lucide-react';
 import logo from '../../resources/icons/icon.svg';
+import { AgentMark } from '../agent/AgentMark.tsx';
 import type { Session } from '../api/client.ts';
 import { describeKeys } from '../commands/keys.ts';
 import { runCommand } from '../commands/registry.ts';
@@ -66,6 +67,7 @@ export function Sidebar({ sessions, selected }: { sessions: Session[]; selected:
                     >
                       <StateMark state={session.state} />
                       <span className="grow truncate">{session.name}</span>
+                      <AgentMark sessionId={session.id} />
                     </button>
                   </li>
                 ))}

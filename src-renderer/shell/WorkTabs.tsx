@@ -1,7 +1,8 @@
-import { AppWindow, Files, type LucideIcon } from 'lucide-react';
+import { AppWindow, Files, GitCompareArrows, type LucideIcon, Shapes } from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import { type ComponentType, lazy, useRef } from 'react';
 import type { Session } from '../api/client.ts';
+import { useHasArtifacts } from '../artifacts/hasArtifacts.ts';
 import { useCommands } from '../commands/registry.ts';
 import { PreviewTab } from '../preview/PreviewTab.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
@@ -22,14 +23,29 @@ interface Tab {
 
 const TABS: Tab[] = [
   { name: 'preview', label: 'Preview', icon: AppWindow, Content: PreviewTab },
+  {
+    name: 'changes',
+    label: 'Changes',
+    icon: GitCompareArrows,
+    Content: lazy(() => import('../git/ChangesTab.tsx')),
+  },
   { name: 'files', label: 'Files', icon: Files, Content: lazy(() => import('../files/FilesTab.tsx')) },
+  {
+    name: 'artifacts',
+    label: 'Artifacts',
+    icon: Shapes,
+    Content: lazy(() => import('../artifacts/ArtifactsTab.tsx')),
+  },
 ];
 
 export function WorkTabs({ session }: { session: Session }) {
-  const current = useTab(session.id);
+  const hasArtifacts = useHasArtifacts(session.id);
+  const tabs = TABS.filter(({ name }) => name !== 'artifacts' || hasArtifacts);
+  const wanted = useTab(session.id);
+  const current = tabs.some(({ name }) => name === wanted) ? wanted : 'preview';
   const visited = useRef(new Set<TabName>()).current.add(current);
   useCommands(
-    TABS.map(({ name, label, icon }, index) => ({
+    tabs.map(({ name, label, icon }, index) => ({
       id: `tab.${name}`,
       title: `Show ${label}`,
       group: 'View',
@@ -46,14 +62,14 @@ export function WorkTabs({ session }: { session: Session }) {
       onValueChange={(name) => showTab(session.id, name as TabName)}
     >
       <Tabs.List className="toolbar tabs" aria-label="Views">
-        {TABS.map(({ name, label, icon: Icon }) => (
+        {tabs.map(({ name, label, icon: Icon }) => (
           <Tabs.Trigger key={name} className="tab" value={name}>
             <Icon aria-hidden />
             {label}
           </Tabs.Trigger>
         ))}
       </Tabs.List>
-      {TABS.map(({ name, Content }) => (
+      {tabs.map(({ name, Content }) => (
         <Tabs.Content
           key={name}
           className="pane"

@@ -1,9 +1,10 @@
-import { ArrowRight, FolderOpen, PanelLeft, Plus, Sailboat, Stethoscope } from 'lucide-react';
+import { ArrowRight, FolderOpen, PanelLeft, Plus, Sailboat, Settings, Stethoscope } from 'lucide-react';
 import type { Session } from '../api/client.ts';
 import { Palette } from '../commands/Palette.tsx';
 import { useCommands } from '../commands/registry.ts';
 import { DoctorDialog } from '../engine/DoctorDialog.tsx';
 import { newSession, openFolder, trySample } from '../sessions/open.tsx';
+import { SettingsDialog } from '../settings/SettingsDialog.tsx';
 import { openDialog } from '../ui/Dialog.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
 import { selectSession } from './navigation.ts';
@@ -26,6 +27,14 @@ export function useAppCommands(sessions: Session[], current: Session | undefined
       run: () => (current ? newSession(current.project) : openFolder()),
     },
     { id: 'project.open', title: 'Open a folder', group, icon: FolderOpen, keys: 'Mod+O', run: openFolder },
+    {
+      id: 'app.settings',
+      title: 'Settings',
+      group,
+      icon: Settings,
+      keys: 'Mod+,',
+      run: () => void openDialog(<SettingsDialog />),
+    },
     { id: 'project.sample', title: 'Try the sample', group, icon: Sailboat, run: trySample },
     {
       id: 'sidebar.toggle',

@@ -5,7 +5,7 @@ import { MAX_FILE_BYTES, tooLargeToSave } from '../../files/limits.ts';
 import type { ByteEndpoint } from '../endpoint.ts';
 
 /** GET reads a workspace file and PUT saves one. `ETag` and `If-Match` are the SHA-256 of its bytes. */
-export const fileEndpoint: ByteEndpoint = async (bench, query, request, response) => {
+const fileEndpoint: ByteEndpoint = async (bench, query, request, response) => {
   const sandbox = bench.sandboxes.of(query.get('id') ?? '');
   const path = query.get('path') ?? '';
   if (request.method === 'PUT') {
@@ -20,3 +20,5 @@ export const fileEndpoint: ByteEndpoint = async (bench, query, request, response
     response.writeHead(200, { 'content-type': 'application/octet-stream', etag: sha256(bytes) }).end(bytes);
   }
 };
+
+export const fileEndpoints: Record<string, ByteEndpoint> = { '/api/file': fileEndpoint };

@@ -1,0 +1,3 @@
+import type { ByteEndpoint } from '../endpoint.ts';
+
+export const agentEndpoints: Record<string, ByteEndpoint> = {};

@@ -1,0 +1,5 @@
+import type { Foundation } from '../foundation.ts';
+
+export function openFiles(_foundation: Foundation, _stack: AsyncDisposableStack) {
+  return {};
+}

@@ -1,0 +1,3 @@
+export function AgentMark(_props: { sessionId: string }) {
+  return null;
+}

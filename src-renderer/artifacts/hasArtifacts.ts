@@ -1,0 +1,1 @@
+export const useHasArtifacts = (_sessionId: string): boolean => false;
