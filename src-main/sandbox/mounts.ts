@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { lstat, mkdir, realpath } from 'node:fs/promises';
+import { lstat, mkdir, readFile, realpath } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { parentsOf, wayDown } from '../common/paths.ts';
@@ -48,7 +48,30 @@ export async function workspaceMounts(podman: Podman, { kind, path: root }: Work
   }
   // Without this, a sandbox could make the repository that the user's git later obeys.
   await ensureFolder(path.join(root, '.git'));
-  return planMounts(root, await foldersToHide(podman, root), await gitFolders(root, ''));
+  const own = planMounts(root, await foldersToHide(podman, root), await gitFolders(root, ''));
+  return [...own, ...(await worktreeMounts(root))];
+}
+
+/** A linked worktree keeps its history in the main repository, which git inside needs to read. */
+async function worktreeMounts(root: string): Promise<Mount[]> {
+  const follow = async (folder: string, name: string) => {
+    const text = await readFile(path.join(folder, name), 'utf8');
+    return realpath(path.resolve(folder, text.replace(/^gitdir: /, '').trim()));
+  };
+  try {
+    const gitFolder = await follow(root, '.git');
+    // The repository must name this worktree in turn, or a project's `.git` file could ask for any folder.
+    const vouched = (await follow(gitFolder, 'gitdir')) === path.join(root, '.git');
+    const source = path.dirname(path.dirname(gitFolder));
+    const usable =
+      vouched && wayDown(root, gitFolder) === null && source === (await follow(gitFolder, 'commondir'));
+    return usable && path.posix.isAbsolute(source)
+      ? [{ kind: 'folder', source, target: source, readOnly: true }]
+      : [];
+  } catch {
+    // It is no linked worktree.
+    return [];
+  }
 }
 
 export async function ensureFolder(folder: string): Promise<void> {

@@ -109,3 +109,11 @@ export const NO_SETTINGS: Settings = {
 export function configuredPorts({ services, ports }: Settings): number[] {
   return [...new Set([...Object.values(services).flatMap(({ port }) => port ?? []), ...ports])];
 }
+
+/** For editors. scripts/schema.mjs writes it to resources/berth.schema.json. */
+export const jsonSchema = () => ({
+  title: 'berth.json',
+  ...z.toJSONSchema(berthJsonSchema),
+  allowComments: true,
+  allowTrailingCommas: true,
+});

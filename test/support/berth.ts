@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { buffer, text } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect } from 'vitest';
+import { afterAll, beforeAll, expect, vi } from 'vitest';
 import { connectApi, openSocket, problemOfCall } from '../../src-main/api/client.ts';
 import { ROOT, tempFolder } from './project.ts';
 
@@ -104,10 +104,10 @@ export class Berth {
     return stdout.trim();
   }
 
-  async untilListening(id, port) {
-    await expect
-      .poll(async () => (await this.api.preview.listening.query({ id })).map((each) => each.port))
-      .toContain(port);
+  /** Unlike `expect.poll`, this works in hooks too. */
+  untilListening(id, port) {
+    const ports = async () => (await this.api.preview.listening.query({ id })).map((each) => each.port);
+    return vi.waitFor(async () => expect(await ports()).toContain(port), { timeout: 60_000 });
   }
 
   container(id) {
@@ -117,16 +117,26 @@ export class Berth {
 
   /** What Podman holds for this data folder, but for the guest's runtime, which all sessions share. */
   resources() {
-    const list = (...args) =>
-      podman(...args, `--filter=label=dev.berth.home=${this.home}`)
-        .split('\n')
-        .filter(Boolean);
+    const names = (name, ...command) => this.#owned(...command).map(name);
     return {
-      containers: list('ps', '--all', '--format={{.Names}}'),
-      volumes: list('volume', 'ls', '--quiet').filter((name) => !name.includes('-runtime-')),
-      networks: list('network', 'ls', '--quiet'),
-      images: list('images', '--quiet'),
+      containers: names((each) => each.Names[0], 'ps', '--all'),
+      volumes: names((each) => each.Name, 'volume', 'ls').filter((name) => !name.includes('-runtime-')),
+      networks: names((each) => each.name, 'network', 'ls'),
+      images: names((each) => each.Id, 'images'),
     };
+  }
+
+  // Filtered here, because the command line cannot filter by a value with a comma in it.
+  #owned(...command) {
+    const list = () => JSON.parse(podman(...command, '--format=json', '--filter=label=dev.berth.home'));
+    // A listing fails when another test removes something in the middle of it.
+    for (let tries = 1; ; tries++) {
+      try {
+        return list().filter((each) => (each.Labels ?? each.labels)['dev.berth.home'] === this.home);
+      } catch (error) {
+        if (tries === 5) throw error;
+      }
+    }
   }
 
   async removeSessions() {
@@ -143,8 +153,7 @@ export class Berth {
       await this.stop();
     }
     const left = this.resources();
-    const volumes = podman('volume', 'ls', '--quiet', `--filter=label=dev.berth.home=${this.home}`);
-    if (volumes) podman('volume', 'rm', '--force', ...volumes.split('\n'));
+    for (const { Name } of this.#owned('volume', 'ls')) podman('volume', 'rm', '--force', Name);
     expect(left).toEqual({ containers: [], volumes: [], networks: [], images: [] });
   }
 }

@@ -1,0 +1,105 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { printable } from '../../src-main/cli/output.ts';
+import { Queue } from '../../src-main/common/queue.ts';
+import { shellQuote } from '../../src-main/guest/terminal.ts';
+import { openDatabase } from '../../src-main/store/database.ts';
+import { shouldPause } from '../../src-main/terminal/flow.ts';
+import { ROOT, tempFolder } from '../support/project.ts';
+
+test('tasks of one key never overlap and keep their order, whatever fails', async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      fc.scheduler(),
+      fc.array(fc.record({ key: fc.constantFrom('a', 'b'), fails: fc.boolean() })),
+      async (scheduler, tasks) => {
+        const queue = new Queue();
+        const seen = { a: [], b: [] };
+        const all = tasks.map(({ key, fails }, index) =>
+          queue.run(async () => {
+            seen[key].push(index);
+            await scheduler.schedule(Promise.resolve());
+            seen[key].push(index);
+            if (fails) throw new Error('failed');
+          }, key),
+        );
+        const outcomes = await scheduler.waitFor(Promise.allSettled(all));
+        expect(outcomes.map(({ status }) => status === 'rejected')).toEqual(tasks.map(({ fails }) => fails));
+        for (const key of ['a', 'b']) {
+          expect(seen[key]).toEqual(tasks.flatMap((task, index) => (task.key === key ? [index, index] : [])));
+          expect(queue.pending(key)).toBeUndefined();
+        }
+      },
+    ),
+  );
+});
+
+test('a task that is cancelled while it waits is refused at once and never runs', async () => {
+  const queue = new Queue();
+  const first = Promise.withResolvers();
+  const cancel = new AbortController();
+  let ran = false;
+  void queue.run(() => first.promise);
+  const second = queue.run(async () => (ran = true), '', cancel.signal);
+  cancel.abort();
+  await expect(second).rejects.toThrow('aborted');
+  first.resolve();
+  await queue.pending();
+  expect(ran).toBe(false);
+});
+
+test('output pauses for the slowest reader, and resumes only when it has nearly caught up', () => {
+  expect(shouldPause(false, [0, 100_000])).toBe(false);
+  expect(shouldPause(false, [0, 100_001])).toBe(true);
+  expect(shouldPause(true, [0, 5000])).toBe(true);
+  expect(shouldPause(true, [0, 4999])).toBe(false);
+});
+
+test('quoted text reaches a shell as it is', () => {
+  const texts = [...fc.sample(fc.string({ unit: fc.constantFrom(...'a\'"$`\\\n ;*é') }), 200)];
+  const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${texts.map(shellQuote).join(' ')}`], {
+    encoding: 'utf8',
+  });
+  expect(printed.split('\0').slice(0, -1)).toEqual(texts);
+});
+
+test("a project's text cannot redraw the terminal that it is approved in", () => {
+  expect(printable('rm -rf ~\r\x1b[2Knpm ci\u202e\n\té')).toBe('rm -rf ~\\u000d\\u001b[2Knpm ci\\u202e\n\té');
+});
+
+test('migrations run once each, and a failed one changes nothing', () => {
+  const folder = tempFolder();
+  const first = 'CREATE TABLE a (x); INSERT INTO a VALUES (1);';
+  openDatabase(folder, [first]).close();
+  expect(() => openDatabase(folder, [first, 'INSERT INTO a VALUES (9); nonsense'])).toThrow(
+    'cannot be opened',
+  );
+  const db = openDatabase(folder, [first, 'INSERT INTO a VALUES (2);']);
+  expect(db.prepare('SELECT x FROM a').pluck().all()).toEqual([1, 2]);
+  db.close();
+  expect(() => openDatabase(folder, [first])).toThrow('written by a newer Berth');
+});
+
+test('a damaged database is named and left as it is', () => {
+  const file = path.join(tempFolder(), 'berth.db');
+  writeFileSync(file, 'not a database'.repeat(100));
+  expect(() => openDatabase(path.dirname(file))).toThrow(`${file} cannot be opened`);
+  expect(readFileSync(file, 'utf8')).toBe('not a database'.repeat(100));
+});
+
+test('the renderer takes only types from the main process', () => {
+  const folder = path.join(ROOT, 'src-renderer');
+  const imports = readdirSync(folder, { recursive: true })
+    .filter((file) => /\.tsx?$/.test(file))
+    .flatMap(
+      (file) =>
+        readFileSync(path.join(folder, file), 'utf8').match(
+          /^(import|export) [^;]*from '[^']*src-main[^']*'/gm,
+        ) ?? [],
+    );
+  expect(imports.length).toBeGreaterThan(0);
+  expect(imports.filter((line) => !/^(import|export) type /.test(line))).toEqual([]);
+});

@@ -1,0 +1,40 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parentsOf, wayDown } from '../../src-main/common/paths.ts';
+import { planMounts } from '../../src-main/sandbox/mounts.ts';
+
+const way = fc
+  .array(fc.constantFrom('a', 'b', '..c', 'd e'), { minLength: 1, maxLength: 4 })
+  .map((parts) => parts.join('/'));
+
+test('the way down is found exactly for what is inside', () => {
+  fc.assert(
+    fc.property(way, way, (parent, child) => {
+      const inside = `${child}/`.startsWith(`${parent}/`);
+      expect(wayDown(`/${parent}`, `/${child}`)).toBe(inside ? child.slice(parent.length + 1) : null);
+    }),
+  );
+});
+
+test('hidden folders are covered, read-only ones stay so, and no folder on the way can be renamed', () => {
+  fc.assert(
+    fc.property(
+      fc.array(way, { maxLength: 3 }),
+      fc.uniqueArray(way, { maxLength: 3 }),
+      way,
+      (hidden, readOnly, probe) => {
+        const mounts = planMounts('/host', hidden, readOnly);
+        const at = (each) => mounts.find(({ target }) => target === `/workspace/${each}`);
+        expect(new Set(mounts.map(({ target }) => target)).size).toBe(mounts.length);
+        const chain = [...parentsOf(probe), probe];
+        const deepest = chain.map(at).findLast(Boolean) ?? mounts[0];
+        const isHidden = chain.some((each) => hidden.includes(each));
+        expect(deepest.kind).toBe(isHidden ? 'cover' : 'folder');
+        if (!isHidden) expect(deepest.readOnly).toBe(chain.some((each) => readOnly.includes(each)));
+        for (const { target } of mounts.slice(1))
+          expect(parentsOf(target.slice('/workspace/'.length)).every(at)).toBe(true);
+      },
+    ),
+    { numRuns: 500 },
+  );
+});
