@@ -1,5 +1,6 @@
 import type { Foundation } from '../foundation.ts';
+import { FileIndex } from './fileIndex.ts';
 
 export function openFiles(_foundation: Foundation, _stack: AsyncDisposableStack) {
-  return {};
+  return { fileIndex: new FileIndex() };
 }

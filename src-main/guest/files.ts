@@ -5,6 +5,7 @@ import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { Queue } from '../common/queue.ts';
 import type { Io } from './op.ts';
+import { walkOps } from './walk.ts';
 import { workspacePath } from './workspacePath.ts';
 
 const saves = new Queue();
@@ -18,6 +19,7 @@ async function hashOf(file: string): Promise<string> {
 const notAFile = (name: string) => new BerthError('invalid', `"${name}" is not a regular file.`);
 
 export const fileOps = {
+  ...walkOps,
   async 'files.list'({ path: name }: { path: string }) {
     const folder = await workspacePath(name);
     const entries = await readdir(folder, { withFileTypes: true });

@@ -6,4 +6,8 @@ export const filesRouter = router({
   list: sessionProcedure
     .input(z.object({ path: z.string() }))
     .query(({ ctx, input }) => listFolder(ctx.sandbox.handle, input.path)),
+
+  find: sessionProcedure
+    .input(z.object({ query: z.string().max(1000) }))
+    .query(({ ctx, input }) => ctx.bench.fileIndex.find(ctx.sandbox.handle, input.query)),
 });
