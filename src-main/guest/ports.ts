@@ -2,6 +2,7 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { listProcesses, readProc } from './jobs.ts';
 import type { Io } from './op.ts';
+import { serviceOps } from './services.ts';
 
 /** The kernel has no event for a new listener. A frozen sandbox does not look at all. */
 const LOOK_EVERY_MS = 250;
@@ -33,6 +34,7 @@ function socketOwners(): Map<string, number> {
 }
 
 export const portOps = {
+  ...serviceOps,
   /** Emits the listening ports now and whenever they change. */
   async 'ports.watch'(_: null, io: Io) {
     for (let last: string | undefined; ; await delay(LOOK_EVERY_MS, null, { signal: io.signal })) {

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { z } from 'zod';
 import type { Changes } from '../common/changes.ts';
 import type { Sandboxes } from '../sandbox/sandboxes.ts';
@@ -8,15 +9,18 @@ const listenersSchema = z.array(z.object({ port: portSchema, process: z.string()
 export type Listener = z.infer<typeof listenersSchema>[number];
 
 /** Follows which ports listen inside each sandbox. */
-export class Listening {
+export class Listening extends EventEmitter<{ changed: [sessionId: string] }> {
   readonly #bySession = new Map<string, Listener[]>();
 
   constructor(sandboxes: Sandboxes, changes: Changes) {
+    super();
+    this.setMaxListeners(0);
     sandboxes.on('linked', async (id, signal) => {
       const show = (listeners: Listener[]) => {
         if (listeners.length > 0) this.#bySession.set(id, listeners);
         else this.#bySession.delete(id);
         changes.announce('preview', id);
+        this.emit('changed', id);
       };
       signal.addEventListener('abort', () => show([]));
       try {
@@ -35,5 +39,9 @@ export class Listening {
 
   of(id: string): Listener[] {
     return this.#bySession.get(id) ?? [];
+  }
+
+  has(id: string, port: number): boolean {
+    return this.of(id).some((each) => each.port === port);
   }
 }

@@ -4,9 +4,10 @@ import { Services } from './services.ts';
 
 export function openServices(
   { home, sessions, sandboxes, changes }: Foundation,
-  _stack: AsyncDisposableStack,
+  stack: AsyncDisposableStack,
 ) {
-  const logs = new Logs(home, changes);
+  const logs = stack.adopt(new Logs(home, changes), (each) => each.flush());
   sandboxes.on('setupOutput', (id, text) => logs.append(id, 'setup', text));
+  sandboxes.on('removed', (id) => logs.flush(id));
   return { logs, services: new Services(sessions, sandboxes, logs, changes) };
 }

@@ -1,21 +1,39 @@
 import { PassThrough } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
 import type { Changes } from '../common/changes.ts';
-import { messageOf } from '../common/errors.ts';
+import { BerthError, problemOf } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
+import { Queue } from '../common/queue.ts';
 import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import { notReady } from '../sandbox/state.ts';
+import type { Service } from '../sessions/settings.ts';
 import type { SessionStore } from '../store/sessions.ts';
 import type { Logs } from './logs.ts';
 
-export type ServiceState = { kind: 'running' } | { kind: 'stopped' } | { kind: 'exited'; code: number };
+export type ServiceState =
+  { kind: 'running' } | { kind: 'stopping' } | { kind: 'stopped' } | { kind: 'exited'; code: number };
+
+/** Marks a service's processes, so that all of them can be ended. */
+const SERVICE_VARIABLE = 'BERTH_SERVICE';
+/** The guest has killed everything long before. */
+const STOP_TIMEOUT_MS = 30_000;
 
 interface Run {
   state: ServiceState;
-  stop: AbortController;
+  /** The settings that it was started with. */
+  from: unknown;
+  cancel: AbortController;
+  ended: Promise<void>;
 }
 
 /** Runs each session's services for as long as its guest is there. */
 export class Services {
   readonly #runs = new Map<string, Map<string, Run>>();
+  /** Sessions whose settings changed, and whose services follow as soon as they are not frozen. */
+  readonly #outdated = new Set<string>();
+  readonly #queue = new Queue();
 
   constructor(
     private readonly sessions: SessionStore,
@@ -23,61 +41,163 @@ export class Services {
     private readonly logs: Logs,
     private readonly changes: Changes,
   ) {
-    sandboxes.on('linked', (id) => {
-      for (const name of Object.keys(sessions.get(id).settings.services)) this.start(id, name);
+    sandboxes.on('linked', (id, lost) => {
+      const runs = new Map<string, Run>();
+      this.#runs.set(id, runs);
+      lost.addEventListener('abort', () => {
+        if (this.#runs.get(id) === runs) this.#runs.delete(id);
+        this.#outdated.delete(id);
+        changes.announce('services', id);
+      });
+      for (const [name, service] of Object.entries(this.#configured(id))) this.#launch(id, name, service);
     });
-    sandboxes.on('configured', (id, before) => {
-      const { services, env } = sessions.get(id).settings;
-      for (const name of Object.keys({ ...before.services, ...services })) {
-        if (!isDeepStrictEqual([before.services[name], before.env], [services[name], env]))
-          this.start(id, name);
-      }
+    sandboxes.on('configured', (id) => {
+      this.#outdated.add(id);
+      this.#catchUp(id);
     });
-    sandboxes.on('removed', (id) => this.#runs.delete(id));
+    changes.on(
+      'change',
+      ({ topic, sessionId }) => topic === 'sessions' && sessionId && this.#catchUp(sessionId),
+    );
   }
 
   list(id: string) {
-    return Object.entries(this.sessions.get(id).settings.services).map(([name, service]) => ({
+    return Object.entries(this.#configured(id)).map(([name, service]) => ({
       name,
       ...service,
       state: this.#runs.get(id)?.get(name)?.state ?? ({ kind: 'stopped' } as ServiceState),
     }));
   }
 
-  /** Starts a service anew, or only ends it if the settings no longer name it. */
-  start(id: string, name: string): void {
-    const runs = this.#runs.get(id) ?? new Map<string, Run>();
-    this.#runs.set(id, runs);
-    runs.get(name)?.stop.abort();
-    const service = this.sessions.get(id).settings.services[name];
-    if (!service) return;
-    const run: Run = { state: { kind: 'running' }, stop: new AbortController() };
-    runs.set(name, run);
-    this.changes.announce('services', id);
+  /** Starts a service anew, once all processes of its last run have ended. */
+  start(id: string, name: string): Promise<void> {
+    return this.#inTurn(id, name, async () => {
+      this.#named(id, name);
+      const { state } = this.sessions.get(id);
+      if (state.kind !== 'ready') throw notReady(state);
+      await this.#end(id, name);
+      this.#launch(id, name, this.#named(id, name));
+    });
+  }
 
-    const say = (text: string | Buffer) => this.logs.append(id, `service-${name}`, text);
-    const env = { FORCE_COLOR: '1', ...(service.port && { PORT: String(service.port) }) };
+  /** Resolves when all of its processes have ended. */
+  stop(id: string, name: string): Promise<void> {
+    return this.#inTurn(id, name, () => {
+      this.#named(id, name);
+      return this.#end(id, name);
+    });
+  }
+
+  #inTurn(id: string, name: string, task: () => Promise<void>): Promise<void> {
+    return this.#queue.run(task, `${id}/${name}`);
+  }
+
+  #configured(id: string): Record<string, Service> {
+    return this.sessions.get(id).settings.services;
+  }
+
+  #named(id: string, name: string): Service {
+    const all = this.#configured(id);
+    const service = Object.hasOwn(all, name) && all[name];
+    if (service) return service;
+    const names = Object.keys(all).join(', ');
+    throw new BerthError('not-found', `There is no service "${name}".`, {
+      fix: names ? `The services are: ${names}.` : "Add one in the session's settings.",
+    });
+  }
+
+  #settingsOf(id: string, name: string): unknown {
+    return [this.#configured(id)[name], this.sessions.get(id).settings.env];
+  }
+
+  #catchUp(id: string): void {
+    if (!this.#outdated.has(id) || !this.sessions.has(id) || this.sessions.get(id).state.kind !== 'ready')
+      return;
+    this.#outdated.delete(id);
+    this.changes.announce('services', id);
+    for (const name of new Set([
+      ...(this.#runs.get(id)?.keys() ?? []),
+      ...Object.keys(this.#configured(id)),
+    ])) {
+      this.#inTurn(id, name, async () => {
+        const run = this.#runs.get(id)?.get(name);
+        const wanted = Object.hasOwn(this.#configured(id), name);
+        // One that the user stopped stays so.
+        const same =
+          run?.state.kind === 'stopped' || isDeepStrictEqual(run?.from, this.#settingsOf(id, name));
+        if (wanted && same) return;
+        await this.#end(id, name);
+        if (wanted) this.#launch(id, name, this.#named(id, name));
+        else this.#runs.get(id)?.delete(name);
+      }).catch(logged(`Restarting ${name} in ${id}`));
+    }
+  }
+
+  async #end(id: string, name: string): Promise<void> {
+    const run = this.#runs.get(id)?.get(name);
+    if (!run || run.state.kind === 'stopped') return;
+    const { state } = this.sessions.get(id);
+    if (state.kind !== 'ready') throw notReady(state);
+    this.#show(id, run, { kind: 'stopping' });
+    const { handle } = this.sandboxes.of(id);
+    const endAll = () =>
+      handle.call('services.end', { mark: `${SERVICE_VARIABLE}=${name}` }, z.null(), {
+        signal: AbortSignal.timeout(STOP_TIMEOUT_MS),
+      });
+    try {
+      await endAll();
+    } finally {
+      run.cancel.abort();
+      await run.ended;
+      this.#show(id, run, { kind: 'stopped' });
+    }
+  }
+
+  #launch(id: string, name: string, { command, cwd, port }: Service): void {
+    const say = (text: string) => this.logs.append(id, name, text);
+    const sayLine = (text: string) => {
+      this.logs.endLine(id, name);
+      say(`\x1b[2m${text}\x1b[0m\n`);
+    };
+    const env = {
+      FORCE_COLOR: '1',
+      // Python holds its output back when that goes to a pipe.
+      PYTHONUNBUFFERED: '1',
+      ...this.sessions.get(id).settings.env,
+      ...(port && { PORT: String(port) }),
+      [SERVICE_VARIABLE]: name,
+    };
     // Input stays open, since Vite and others quit when it ends.
     const body = new PassThrough();
-    say(`$ ${service.command}\n`);
-    void this.sandboxes
+    const cancel = new AbortController();
+    const decoder = new StringDecoder();
+    sayLine(`$ ${command}`);
+    const ended = this.sandboxes
       .of(id)
       .handle.run(
-        { argv: ['sh', '-c', service.command], cwd: service.cwd, env },
-        { body, background: true, signal: run.stop.signal, onOutput: say },
+        // One pipe for both keeps output and errors in the order in which they were written.
+        { argv: ['sh', '-c', 'exec sh -c "$0" 2>&1', command], cwd, env },
+        { body, background: true, signal: cancel.signal, onOutput: (chunk) => say(decoder.write(chunk)) },
       )
-      .then(
-        (code): ServiceState => ({ kind: 'exited', code }),
-        (error): ServiceState => {
-          if (run.stop.signal.aborted || error.problem?.code === 'conflict') return { kind: 'stopped' };
-          say(`${messageOf(error)}\n`);
-          return { kind: 'exited', code: 1 };
-        },
-      )
-      .then((state) => {
+      .catch((error) => {
+        const { code, message } = problemOf(error);
+        if (cancel.signal.aborted || code === 'conflict') return null;
+        sayLine(message);
+        return 1;
+      })
+      .then((code) => {
         body.end();
-        run.state = state;
-        this.changes.announce('services', id);
+        if (run.state.kind === 'stopping') return sayLine('Stopped.');
+        if (code !== null) sayLine(`Ended with exit code ${code}.`);
+        this.#show(id, run, code === null ? { kind: 'stopped' } : { kind: 'exited', code });
       });
+    const run: Run = { state: { kind: 'running' }, from: this.#settingsOf(id, name), cancel, ended };
+    this.#runs.get(id)?.set(name, run);
+    this.changes.announce('services', id);
+  }
+
+  #show(id: string, run: Run, state: ServiceState): void {
+    run.state = state;
+    this.changes.announce('services', id);
   }
 }
