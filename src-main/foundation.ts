@@ -2,6 +2,7 @@ import { Changes } from './common/changes.ts';
 import { Engine } from './engine/engine.ts';
 import { Runtime } from './sandbox/runtime.ts';
 import { Sandboxes } from './sandbox/sandboxes.ts';
+import { AppSettings } from './settings/appSettings.ts';
 import { ClaimStore } from './store/claims.ts';
 import { openDatabase } from './store/database.ts';
 import type { Home } from './store/home.ts';
@@ -15,12 +16,14 @@ export function openFoundation(home: Home, stack: AsyncDisposableStack) {
   const changes = new Changes();
   const sessions = new SessionStore(db, changes);
   const preferences = new PreferenceStore(db);
+  const appSettings = new AppSettings(preferences, changes);
   const engine = stack.use(new Engine(home));
   const claims = new ClaimStore(db);
   const sandboxes = stack.use(
-    new Sandboxes({ home, engine, sessions, claims, runtime: new Runtime(preferences) }),
+    new Sandboxes({ home, engine, sessions, claims, runtime: new Runtime(preferences) }, appSettings),
   );
   return {
+    appSettings,
     home,
     db,
     changes,

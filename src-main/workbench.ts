@@ -1,4 +1,5 @@
 import { openAgent } from './agent/feature.ts';
+import { Keeper } from './awake/keeper.ts';
 import { openFiles } from './files/feature.ts';
 import { openFoundation } from './foundation.ts';
 import { openPreview } from './preview/feature.ts';
@@ -15,6 +16,7 @@ function openTools(home: Home, stack: AsyncDisposableStack) {
     ...services,
     ...openPreview({ ...foundation, ...services }, stack),
     ...openFiles(foundation, stack),
+    keeper: stack.use(new Keeper(foundation)),
     terminals: stack.use(new Terminals(foundation.sandboxes, foundation.changes)),
   };
 }

@@ -1,5 +1,6 @@
 import { agentRouter } from './routers/agent.ts';
 import { appRouter } from './routers/app.ts';
+import { awakeRouter } from './routers/awake.ts';
 import { filesRouter } from './routers/files.ts';
 import { gitRouter } from './routers/git.ts';
 import { previewRouter } from './routers/preview.ts';
@@ -7,6 +8,8 @@ import { projectsRouter } from './routers/projects.ts';
 import { sandboxRouter } from './routers/sandbox.ts';
 import { servicesRouter } from './routers/services.ts';
 import { sessionsRouter } from './routers/sessions.ts';
+import { settingsRouter } from './routers/settings.ts';
+import { storageRouter } from './routers/storage.ts';
 import { terminalRouter } from './routers/terminal.ts';
 import { router } from './trpc.ts';
 
@@ -16,6 +19,9 @@ export const apiRouter = router({
   projects: projectsRouter,
   sessions: sessionsRouter,
   sandbox: sandboxRouter,
+  awake: awakeRouter,
+  settings: settingsRouter,
+  storage: storageRouter,
   files: filesRouter,
   git: gitRouter,
   agent: agentRouter,

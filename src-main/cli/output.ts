@@ -9,6 +9,7 @@ const EXIT_BY_CODE: Partial<Record<ProblemCode, number>> = {
   conflict: EXIT.conflict,
   stale: EXIT.conflict,
   limit: EXIT.conflict,
+  'sandbox-limit': EXIT.conflict,
 };
 
 /** Shows control and direction characters as escapes, so that a project's text cannot redraw the terminal. */

@@ -7,6 +7,8 @@ export const PROBLEM_CODES = [
   /** A save whose file changed since it was loaded. */
   'stale',
   'limit',
+  /** As many sandboxes run as the user allows. */
+  'sandbox-limit',
   'too-large',
   /** The project folder or its settings cannot be used. */
   'project',
@@ -45,6 +47,8 @@ export function messageOf(error: unknown): string {
 
 export function problemOf(error: unknown): Problem {
   if (error instanceof BerthError) return error.problem;
+  // Cleaning up after a failure failed too; the first is the cause.
+  if (error instanceof Error && 'suppressed' in error) return problemOf(error.suppressed);
   if (error instanceof Error && error.name === 'AbortError') {
     return { code: 'cancelled', message: 'It was cancelled.' };
   }

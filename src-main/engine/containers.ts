@@ -164,3 +164,15 @@ export async function removeContainer({ docker }: Podman, name: string): Promise
     nullIfGone,
   );
 }
+
+/** What a container uses now. Podman counts processor time since its start. */
+export async function containerStats({ docker }: Podman, name: string) {
+  const query = { containers: name, stream: false };
+  const { Stats } = await libpod<{ Stats: { MemUsage: number; CPUNano: number }[] | null }>(
+    docker,
+    'GET',
+    '/containers/stats',
+    { query },
+  );
+  return Stats?.[0] ? { memoryBytes: Stats[0].MemUsage, cpuNanoseconds: Stats[0].CPUNano } : null;
+}

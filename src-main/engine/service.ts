@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
-import { rm } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { BerthError } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
 import { runProgram } from '../common/process.ts';
 import type { Home } from '../store/home.ts';
 import { answers } from './client.ts';
@@ -34,16 +35,14 @@ export async function localService(podman: string, home: Home): Promise<Endpoint
 
   await rm(socketPath, { force: true });
   const args = ['system', 'service', `--time=${SERVICE_IDLE_SECONDS}`, `unix://${socketPath}`];
+  // Not a pipe: should Berth be killed, the service would die at its next write, under the next Berth's feet.
+  const logFile = `${socketPath}.log`;
+  await using output = await open(logFile, 'w+');
+  await rm(logFile);
   // Its own process group: Ctrl-C must reach Berth alone, which needs the service to stop the sandboxes.
-  const service = spawn(podman, args, { cwd: '/', detached: true, stdio: ['ignore', 'ignore', 'pipe'] });
-  let said = '';
-  service.on('error', (error) => (said = error.message));
-  service.stderr.on('data', (chunk) => (said = `${said}${chunk}`.slice(-4000)));
-  const stop = () => {
-    service.kill();
-    service.stderr.destroy();
-    service.unref();
-  };
+  const service = spawn(podman, args, { cwd: '/', detached: true, stdio: ['ignore', 'ignore', output.fd] });
+  service.on('error', logged("Starting Podman's API service")).unref();
+  const stop = () => void service.kill();
   for (
     const deadline = performance.now() + START_TIMEOUT_MS;
     !(await answers(own));
@@ -51,7 +50,8 @@ export async function localService(podman: string, home: Home): Promise<Endpoint
   ) {
     if (service.exitCode === null && performance.now() < deadline) continue;
     stop();
-    throw broken("Podman's API service does not start.", said.trim());
+    const { buffer, bytesRead } = await output.read({ position: 0 });
+    throw broken("Podman's API service does not start.", buffer.toString('utf8', 0, bytesRead).trim());
   }
   return { ...own, stop };
 }

@@ -6,6 +6,8 @@ import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from './layout.t
 import { serveOp } from './serve.ts';
 import { tunnel } from './tunnel.ts';
 
+process.title = 'berth-guest';
+
 // What an earlier guest ran lost its pipes with it, and may hold ports that services need.
 endJobs((job) => job !== process.env[JOB_VARIABLE] && !job.startsWith('terminal-'));
 

@@ -1,19 +1,41 @@
 import { EventEmitter } from 'node:events';
+import { EMPTY_LEDGER, type HoldEvent, type Ledger, record, type Times } from '../awake/rules.ts';
+import { randomId } from '../common/hash.ts';
 
 export type HoldKind = 'viewer' | 'turn' | 'job' | 'busy';
 
-/** Who needs a sandbox right now. */
-export class Holds extends EventEmitter<{ taken: [HoldKind]; released: [HoldKind] }> {
-  readonly #held = new Set<{ kind: HoldKind }>();
+/** Who needs one sandbox. The rules are in awake/rules.ts; this gives them the time. */
+export class Holds extends EventEmitter<{ changed: [] }> {
+  ledger: Ledger = EMPTY_LEDGER;
 
-  take(kind: HoldKind): Disposable {
-    const hold = { kind };
-    this.#held.add(hold);
-    this.emit('taken', kind);
-    return { [Symbol.dispose]: () => void (this.#held.delete(hold) && this.emit('released', kind)) };
+  constructor(private readonly times: () => Times) {
+    super();
+    this.setMaxListeners(0);
   }
 
-  kinds(): HoldKind[] {
-    return [...this.#held].map(({ kind }) => kind);
+  note(event: HoldEvent): void {
+    this.ledger = record(this.ledger, event, Date.now(), this.times());
+    this.emit('changed');
+  }
+
+  /** A hold that lasts until it is disposed, and then as long as the rules say. */
+  take(kind: HoldKind): Disposable {
+    const viewer = kind === 'viewer' ? randomId() : '';
+    const [first, last]: [HoldEvent, HoldEvent] =
+      kind === 'viewer'
+        ? [
+            { type: 'viewing', viewer },
+            { type: 'closed', viewer },
+          ]
+        : kind === 'busy'
+          ? [{ type: 'activity' }, { type: 'activity' }]
+          : [
+              { type: 'began', what: kind },
+              { type: 'ended', what: kind },
+            ];
+    this.note(first);
+    const hold = new DisposableStack();
+    hold.defer(() => this.note(last));
+    return hold;
   }
 }

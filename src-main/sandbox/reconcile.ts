@@ -5,7 +5,7 @@ import { listImages, removeImage } from '../engine/images.ts';
 import { ROLE_LABEL, SESSION_LABEL } from '../engine/labels.ts';
 import { listNetworks, removeNetwork } from '../engine/networks.ts';
 import { listVolumes, removeVolume } from '../engine/volumes.ts';
-import type { Resource } from '../store/claims.ts';
+import type { ClaimStore, Resource } from '../store/claims.ts';
 import type { Shared } from './context.ts';
 
 /** What cannot be removed now is no longer claimed, so the next start tries again. */
@@ -17,16 +17,27 @@ export async function removeResources(podman: Podman, resources: Resource[]): Pr
   }
 }
 
+/** The images and volumes with this data folder's label that no session claims. */
+export async function unclaimedResources(podman: Podman, claims: ClaimStore): Promise<Resource[]> {
+  const [images, volumes] = await Promise.all([listImages(podman), listVolumes(podman)]);
+  return [
+    ...images.map(({ id }): Resource => ({ kind: 'image', name: id })),
+    ...volumes
+      .filter(({ labels }) => labels[ROLE_LABEL] !== 'runtime')
+      .map(({ name }): Resource => ({ kind: 'volume', name })),
+  ].filter((resource) => !claims.isClaimed(resource));
+}
+
 /**
  * Makes Podman agree with the database, before any sandbox is started. It looks only at what
  * carries this data folder's label.
  */
 export async function reconcile(podman: Podman, { sessions, claims, runtime }: Shared): Promise<void> {
-  const [containers, volumes, images, networks] = await Promise.all([
+  const [containers, volumes, networks, unclaimed] = await Promise.all([
     listContainers(podman),
     listVolumes(podman),
-    listImages(podman),
     listNetworks(podman),
+    unclaimedResources(podman, claims),
   ]);
   await Promise.all(
     containers.map(async (container) => {
@@ -36,14 +47,13 @@ export async function reconcile(podman: Podman, { sessions, claims, runtime }: S
       else if (isLive(container)) await stopContainer(podman, name);
     }),
   );
-  const made: Resource[] = [
-    ...images.map(({ id }): Resource => ({ kind: 'image', name: id })),
-    ...volumes.map(({ name }): Resource => ({ kind: 'volume', name })),
-  ];
-  await removeResources(
-    podman,
-    made.filter((resource) => resource.name !== runtime.volume && !claims.isClaimed(resource)),
+  const halfCopied = volumes.filter(
+    ({ name, labels }) => labels[ROLE_LABEL] === 'runtime' && name !== runtime.volume,
   );
+  await removeResources(podman, [
+    ...unclaimed,
+    ...halfCopied.map(({ name }): Resource => ({ kind: 'volume', name })),
+  ]);
   for (const { name, labels } of networks) {
     if (!sessions.has(labels[SESSION_LABEL] ?? ''))
       await removeNetwork(podman, name).catch(logged(`Removing ${name}`));

@@ -1,4 +1,4 @@
-import { type FSWatcher, watch } from 'node:fs';
+import type { Times } from '../awake/rules.ts';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { log, logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
@@ -17,33 +17,33 @@ import { sessionNetwork, setConnected, startSandboxContainer } from './container
 import { type Shared, sandboxName, type Work } from './context.ts';
 import { Handle } from './handle.ts';
 import { Holds } from './holds.ts';
-import { Link } from './link.ts';
+import type { Link } from './link.ts';
 import { guardMounts } from './mounts.ts';
 import { provision } from './provision.ts';
 import { removeResources } from './reconcile.ts';
-import { canBecome, isUp, notReady, type SandboxState } from './state.ts';
+import { canBecome, isUp, notReady, requireActive, type SandboxState } from './state.ts';
 import { sessionEnvironment } from './temporary.ts';
+import { Tether } from './tether.ts';
 import { startUpkeep } from './upkeep.ts';
 
 /** What a sandbox needs from the rest of Berth, and tells it. */
 export interface Surroundings extends Shared {
+  times(): Times;
   /** Podman, once what an earlier process left has been put in order. */
   podman(): Promise<Podman>;
-  /** Runs when a session's sandbox starts or its settings change. A failure fails the sandbox. */
-  prepare(id: string): Promise<void>;
+  /** A place within the sandbox limit. */
+  reserve(): Promise<Disposable>;
+  /** Runs when the sandbox starts or its settings change. A failure fails the sandbox. */
+  prepare(): Promise<void>;
   /** A guest is ready. `lost` aborts when it is gone. */
-  linked(id: string, lost: AbortSignal): void;
-  configured(id: string, before: Settings): void;
-  setupOutput(id: string, text: string): void;
+  linked(lost: AbortSignal): void;
+  configured(before: Settings): void;
+  setupOutput(text: string): void;
 }
-
-/** A guest that is lost this often in a row, each time this soon, is not started again. */
-const MAX_QUICK_LOSSES = 5;
-const QUICK_LOSS_MS = 3000;
 
 /** One session's sandbox. Its changes of state happen one after another, so a race ends in one true state. */
 export class Sandbox {
-  readonly holds = new Holds();
+  readonly holds = new Holds(() => this.around.times());
   readonly handle = new Handle({
     link: () => this.#readyLink(),
     hold: () => this.holds.take('job'),
@@ -54,9 +54,7 @@ export class Sandbox {
   readonly #queue = new Queue();
   #cancel = new AbortController();
   #podman: Podman | undefined;
-  #link: Link | undefined;
-  #guard: { intact(): boolean; watchers: FSWatcher[] } | undefined;
-  #quickLosses = 0;
+  #tether: Tether | undefined;
   #provisioning = false;
 
   constructor(
@@ -74,20 +72,25 @@ export class Sandbox {
     return this.#session.state;
   }
 
-  /** Makes the sandbox ready, from any state but `awaiting-approval`. Rejects with why it failed. */
+  get changing(): boolean {
+    return this.#queue.pending() !== undefined;
+  }
+
+  /** For a wish of the user's: makes the sandbox ready. Rejects with why it failed. */
   start({ skipSetup = false } = {}): Promise<void> {
     return this.#change(async (signal) => {
-      if (this.state.kind === 'paused') await this.#thaw();
-      if (this.state.kind !== 'ready') await this.#bringUp(signal, { skipSetup });
+      await this.#rouse(signal, skipSetup);
+      this.holds.note({ type: 'started' });
     });
   }
 
   /** For a job: starts a sandbox that went down by itself, and leaves any other as it is. */
   async wake(): Promise<void> {
-    if (this.state.kind === 'preparing' && this.#session.environment && !this.#provisioning)
-      await this.settled();
-    const { state } = this;
-    if ((state.kind === 'paused' || state.kind === 'stopped') && !state.byUser) await this.start();
+    if (this.#provisioning || !this.#session.environment) return;
+    await this.#change(async (signal) => {
+      const { state } = this;
+      if ((state.kind === 'paused' || state.kind === 'stopped') && !state.byUser) await this.#rouse(signal);
+    });
   }
 
   /** Resolves when every change asked for so far has ended. */
@@ -101,17 +104,64 @@ export class Sandbox {
     this.#cancel = new AbortController();
   }
 
+  /** For a wish of the user's. Jobs do not wake it afterwards. */
+  async pause(): Promise<void> {
+    if (this.#provisioning) throw notReady(this.state);
+    await this.#change(async () => {
+      const { state } = this;
+      if (state.kind === 'ready') await this.#freeze(true);
+      else if (state.kind === 'paused' || state.kind === 'stopped') this.#become({ ...state, byUser: true });
+      else throw notReady(state);
+    });
+  }
+
+  /** Pauses or stops the sandbox, as `due` says once it is this change's turn. */
+  rest(due: () => 'paused' | 'stopped' | null): Promise<void> {
+    return this.#change(async () => {
+      const { state } = this;
+      if (state.kind === 'ready' && due() === 'paused') await this.#freeze(false, () => due() !== null);
+      if (state.kind === 'paused' && due() === 'stopped')
+        await this.#shutDown({ kind: 'stopped', byUser: state.byUser });
+    });
+  }
+
   stop(byUser: boolean): Promise<void> {
     this.cancel();
-    return this.#change(() => this.#shutDown({ kind: 'stopped', byUser }));
+    return this.#change(() => {
+      const { state } = this;
+      if (state.kind === 'stopped' && byUser) this.#become({ ...state, byUser });
+      return this.#shutDown({ kind: 'stopped', byUser: byUser || (state.kind === 'paused' && state.byUser) });
+    });
+  }
+
+  /** Restart sandbox: removes the container. The next start makes a new one from what setup left. */
+  async discard(): Promise<void> {
+    requireActive(this.#session);
+    if (this.holds.ledger.turns > 0)
+      throw new BerthError('conflict', 'The agent is at work in this sandbox.', {
+        fix: 'Stop its turn first.',
+      });
+    if (!this.#session.environment) throw notReady(this.state);
+    this.cancel();
+    // Ahead of its turn too, since the change under way may be waiting on a container that hangs.
+    const remove = async () => removeContainer(await this.around.podman(), this.container);
+    await Promise.all([
+      this.changing && remove().catch(logged(`Removing ${this.container}`)),
+      this.#change(async () => {
+        this.#cut();
+        await remove();
+        this.#become({ kind: 'stopped', byUser: true, discarded: true });
+      }),
+    ]);
   }
 
   /** Runs setup anew and makes a new container. The workspace stays, and so does the old environment if this fails. */
   rebuild(settings: Settings): Promise<void> {
     this.cancel();
-    return this.#change((signal) => {
+    return this.#change(async (signal) => {
       this.around.sessions.update(this.id, { settings });
-      return this.#bringUp(signal, { rebuild: true });
+      await this.#bringUp(signal, { rebuild: true });
+      this.holds.note({ type: 'started' });
     });
   }
 
@@ -120,27 +170,29 @@ export class Sandbox {
     return this.#change(async (signal) => {
       const before = this.#session.settings;
       const { settings } = this.around.sessions.update(this.id, { settings: { ...before, ...change } });
-      if (!isUp(this.state)) return this.around.prepare(this.id);
+      if (!isUp(this.state)) return this.around.prepare();
       try {
+        // Podman changes the network of a running container only, and services cannot be restarted frozen.
+        if (this.state.kind === 'paused') await this.#thaw();
         const work = await this.#work(signal);
-        const found = await inspectContainer(work.podman, this.container);
+        const found = this.state.kind === 'ready' && (await inspectContainer(work.podman, this.container));
         if (!found || (found.networkless && settings.network !== 'none')) return await this.#bringUp(signal);
         await sessionNetwork(work);
         await setConnected(work.podman, found, settings.network === 'online');
-        await this.around.prepare(this.id);
+        await this.around.prepare();
       } catch (error) {
         // Never go on running in another network mode than the one that is shown.
         await this.#fail(error);
         throw error;
       }
-      this.around.configured(this.id, before);
+      this.around.configured(before);
     });
   }
 
   /** Runs a job with the sandbox's handle or, if it is down, in a short-lived container with no network. */
   async upkeep<T>(job: (handle: Handle) => Promise<T>): Promise<T> {
     using _ = this.holds.take('job');
-    if (this.state.kind === 'preparing') throw notReady(this.state);
+    if (this.#provisioning) throw notReady(this.state);
     const outcome = await this.#change(async (signal) => {
       if (this.state.kind === 'ready') return null;
       await using container = await startUpkeep(await this.#work(signal));
@@ -149,16 +201,23 @@ export class Sandbox {
     return outcome ? outcome.value : job(this.handle);
   }
 
+  /** Frees the container and installed packages of a session that is put away. Reopening it takes a rebuild. */
+  shed(): Promise<void> {
+    return this.#change(async () => {
+      const { status, environment } = this.#session;
+      if (status === 'active' || !environment) return;
+      await this.#removeFromPodman();
+      this.around.sessions.update(this.id, { environment: { ...environment, resources: [] } });
+    });
+  }
+
   /** Removes all that this session has in Podman. Nothing can start it afterwards. */
   destroy(): Promise<void> {
     this.cancel();
     return this.#queue.run(async () => {
-      const podman = await this.around.podman();
+      await this.around.podman();
       this.around.sessions.update(this.id, { deleting: true });
-      await this.#shutDown({ kind: 'stopped', byUser: true });
-      for (const { name } of await listContainers(podman, this.id)) await removeContainer(podman, name);
-      await removeNetwork(podman, this.container);
-      await removeResources(podman, this.around.claims.release(this.id, []));
+      await this.#removeFromPodman();
     });
   }
 
@@ -169,14 +228,9 @@ export class Sandbox {
       try {
         const podman = await this.around.podman();
         const status = (await inspectContainer(podman, this.container))?.status;
-        if (status === 'paused') {
-          if (this.state.kind === 'ready') this.#become({ kind: 'paused', byUser: true });
-        } else if (status !== 'running') {
-          await this.#shutDown({ kind: 'stopped', byUser: false });
-        } else {
-          if (this.state.kind === 'paused') this.#become({ kind: 'ready' });
-          await this.#relink(podman);
-        }
+        if (status === 'running') await this.#connect(podman);
+        else if (status !== 'paused') await this.#shutDown({ kind: 'stopped', byUser: false });
+        else if (this.state.kind === 'ready') this.#become({ kind: 'paused', byUser: true });
       } catch (error) {
         await this.#fail(error);
       }
@@ -192,42 +246,55 @@ export class Sandbox {
   }
 
   #become(state: SandboxState): void {
-    if (!canBecome(this.state.kind, state.kind)) throw notReady(this.state);
-    if (state.kind === 'paused') this.#link?.forgetProbe();
-    this.around.sessions.update(this.id, { state });
+    const { state: before, stateSince, awakeMs } = this.#session;
+    if (!canBecome(before.kind, state.kind)) throw notReady(before);
+    if (state.kind === 'paused') this.#tether?.link?.forgetProbe();
+    const now = Date.now();
+    const awake = before.kind === 'ready' ? Math.max(0, now - stateSince) : 0;
+    this.around.sessions.update(this.id, { state, stateSince: now, awakeMs: awakeMs + awake });
   }
 
   async #work(signal: AbortSignal): Promise<Work> {
     this.#podman = await this.around.podman();
-    const { home, engine, sessions, claims, runtime } = this.around;
+    const { home, engine, sessions, claims, runtime, setupOutput } = this.around;
     return {
       ...{ home, engine, sessions, claims, runtime, signal },
       podman: this.#podman,
       session: () => this.#session,
+      output: setupOutput,
       step: (step) => {
         this.#become({ kind: 'preparing', step });
-        this.around.setupOutput(this.id, `${step}…\n`);
+        setupOutput(`${step}…\n`);
       },
-      output: (text) => this.around.setupOutput(this.id, text),
     };
+  }
+
+  async #rouse(signal: AbortSignal, skipSetup = false): Promise<void> {
+    if (this.state.kind === 'paused') await this.#thaw();
+    if (this.state.kind !== 'ready') await this.#bringUp(signal, { skipSetup });
   }
 
   async #bringUp(signal: AbortSignal, { rebuild = false, skipSetup = false } = {}): Promise<void> {
     signal.throwIfAborted();
+    requireActive(this.#session);
+    if (!canBecome(this.state.kind, 'preparing')) throw notReady(this.state);
+    using _ = await this.around.reserve();
     this.#become({ kind: 'preparing', step: 'Starting the sandbox' });
-    this.#unlink();
+    this.#cut();
     try {
       const work = await this.#work(signal);
-      await this.around.prepare(this.id);
+      await this.around.prepare();
       const environment = (!rebuild && this.#session.environment) || (await this.#provision(work, skipSetup));
       work.step('Starting the sandbox');
-      this.#watchMounts(
-        guardMounts(this.#session.workspace.path, await startSandboxContainer(work, environment)),
+      const mounts = guardMounts(
+        this.#session.workspace.path,
+        await startSandboxContainer(work, environment),
       );
-      const link = await Link.open(work.podman, this.container);
-      this.#become({ kind: 'ready' });
-      this.#quickLosses = 0;
-      this.#adopt(link);
+      this.#tether = new Tether(this.container, mounts, {
+        linkLost: () => this.recheck(),
+        mountsTouched: () => this.#restoreMounts(),
+      });
+      await this.#connect(work.podman);
     } catch (error) {
       await this.#fail(error);
       throw error;
@@ -250,31 +317,56 @@ export class Sandbox {
     }
   }
 
-  async #thaw(): Promise<void> {
+  /** The container runs; this makes the sandbox ready, with a new guest if the last is gone. */
+  async #connect(podman: Podman): Promise<void> {
+    const link = await this.#tether?.connect(podman);
+    if (this.state.kind !== 'ready') this.#become({ kind: 'ready' });
+    if (link) this.around.linked(link.lost);
+  }
+
+  async #freeze(byUser: boolean, stillDue = () => true): Promise<void> {
     try {
       const podman = await this.around.podman();
-      // A mount may have been knocked away meanwhile; then only a new start restores it.
-      if (!this.#guard?.intact()) return;
+      await controlContainer(podman, this.container, 'pause');
+      // A hold that was taken meanwhile must not find the sandbox asleep.
+      if (stillDue()) this.#become({ kind: 'paused', byUser });
+      else await controlContainer(podman, this.container, 'unpause');
+    } catch (error) {
+      // Rootless Podman cannot freeze without cgroup v2 and systemd.
+      log(`Pausing ${this.id}`, error);
+      if (stillDue()) await this.#shutDown({ kind: 'stopped', byUser });
+    }
+  }
+
+  /** Leaves the sandbox paused if that fails, or if a mount was knocked away meanwhile; then only a new start helps. */
+  async #thaw(): Promise<void> {
+    if (!this.#tether?.mounts.intact()) return;
+    try {
+      const podman = await this.around.podman();
       await controlContainer(podman, this.container, 'unpause');
-      this.#become({ kind: 'ready' });
-      await this.#relink(podman);
+      await this.#connect(podman);
     } catch (error) {
       log(`Unpausing ${this.id}`, error);
-      this.#become({ kind: 'stopped', byUser: false });
     }
   }
 
   async #shutDown(state: SandboxState): Promise<void> {
-    if (!isUp(this.state)) {
-      if (this.state.kind === 'stopped' && state.kind === 'stopped' && state.byUser) this.#become(state);
-      return;
-    }
-    this.#unlink();
+    if (!isUp(this.state)) return;
+    this.#cut();
     try {
       await stopContainer(await this.around.podman(), this.container);
     } finally {
       this.#become(state);
     }
+  }
+
+  async #removeFromPodman(): Promise<void> {
+    const podman = await this.around.podman();
+    this.#cut();
+    for (const { name } of await listContainers(podman, this.id)) await removeContainer(podman, name);
+    if (isUp(this.state)) this.#become({ kind: 'stopped', byUser: true });
+    await removeNetwork(podman, this.container);
+    await removeResources(podman, this.around.claims.release(this.id, []));
   }
 
   async #fail(error: unknown): Promise<void> {
@@ -285,58 +377,17 @@ export class Sandbox {
     );
   }
 
-  async #relink(podman: Podman): Promise<void> {
-    if (this.#link && !this.#link.lost.aborted) return;
-    if (this.#quickLosses >= MAX_QUICK_LOSSES) {
-      throw new BerthError('failed', "Something in the sandbox keeps ending Berth's helper.", {
-        fix: 'Check what its services run, then start it again.',
-      });
-    }
-    this.#adopt(await Link.open(podman, this.container));
-  }
-
-  #adopt(link: Link): void {
-    this.#link = link;
-    const since = performance.now();
-    const onLost = () => {
-      if (this.#link !== link) return;
-      this.#quickLosses = performance.now() - since < QUICK_LOSS_MS ? this.#quickLosses + 1 : 0;
-      this.recheck();
-    };
-    if (link.lost.aborted) return onLost();
-    link.lost.addEventListener('abort', onLost);
-    this.around.linked(this.id, link.lost);
-  }
-
-  #unlink(): void {
-    const link = this.#link;
-    this.#link = undefined;
-    link?.close();
-    for (const watcher of this.#guard?.watchers ?? []) watcher.close();
-    this.#guard = undefined;
-  }
-
-  #watchMounts({ folders, intact }: ReturnType<typeof guardMounts>): void {
-    // Watching restores a mount at once. Where it cannot be had, the check before each call still does.
-    const watchers = folders.flatMap((folder) => {
-      try {
-        return watch(folder, () => this.#restoreMounts()).on('error', () => {});
-      } catch {
-        return [];
-      }
-    });
-    this.#guard = { intact, watchers };
+  #cut(): void {
+    this.#tether?.cut();
+    this.#tether = undefined;
   }
 
   #restoreMounts(): void {
-    const broken = () => this.state.kind === 'ready' && this.#guard?.intact() === false;
+    const broken = () => this.state.kind === 'ready' && this.#tether?.mounts.intact() === false;
     if (!broken()) return;
     this.#change(async (signal) => {
       if (!broken()) return;
-      this.around.setupOutput(
-        this.id,
-        'A mounted folder was removed on the host. Restarting to restore it.\n',
-      );
+      this.around.setupOutput('A mounted folder was removed on the host. Restarting to restore it.\n');
       await this.#bringUp(signal);
     }).catch(logged(`Restoring the mounts of ${this.id}`));
   }
@@ -344,8 +395,9 @@ export class Sandbox {
   async #readyLink(): Promise<Link> {
     this.#restoreMounts();
     // A ready sandbox that is in the middle of a change is judged by how that ends.
-    while (this.state.kind === 'ready' && this.#queue.pending()) await this.#queue.pending();
-    if (this.state.kind !== 'ready' || !this.#link) throw notReady(this.state);
-    return this.#link;
+    while (this.state.kind === 'ready' && this.changing) await this.#queue.pending();
+    const link = this.#tether?.link;
+    if (this.state.kind !== 'ready' || !link) throw notReady(this.state);
+    return link;
   }
 }

@@ -3,7 +3,9 @@ import { BerthError } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import type { Podman } from '../engine/engine.ts';
 import type { Settings } from '../sessions/settings.ts';
+import type { AppSettings } from '../settings/appSettings.ts';
 import type { Shared } from './context.ts';
+import { defaultLimit, limitReached, makeRoom } from './limit.ts';
 import { reconcile } from './reconcile.ts';
 import { Sandbox } from './sandbox.ts';
 import { afterRestart, isUp } from './state.ts';
@@ -14,18 +16,24 @@ interface Events {
   /** Settings changed under a sandbox that is up. */
   configured: [id: string, before: Settings];
   setupOutput: [id: string, text: string];
+  holds: [id: string];
   /** The session is being deleted, and its sandbox is gone. */
   removed: [id: string];
 }
 
-/** Finds each session's sandbox, and lets other features follow them all. */
+/** Finds each session's sandbox, keeps their number within the limit, and lets other features follow them all. */
 export class Sandboxes extends EventEmitter<Events> {
   readonly #byId = new Map<string, Sandbox>();
   readonly #preparations: ((id: string) => Promise<void>)[] = [];
+  readonly #reservations = new Set<{ id: string; room: Promise<unknown> }>();
+  readonly #evicted = new Set<string>();
   #reconciled: Promise<void> | undefined;
   #closing = false;
 
-  constructor(private readonly shared: Shared) {
+  constructor(
+    private readonly shared: Shared,
+    private readonly settings: AppSettings,
+  ) {
     super();
     this.setMaxListeners(0);
     for (const { id, state, environment } of shared.sessions.all()) {
@@ -34,25 +42,28 @@ export class Sandboxes extends EventEmitter<Events> {
     shared.engine.on('container', ({ action, container }) => {
       const sandbox = [...this.#byId.values()].find((each) => each.container === container);
       const expected = { pause: 'paused', unpause: 'ready' }[action];
-      if (expected && sandbox?.state.kind !== expected) sandbox?.recheck();
+      if (expected && !sandbox?.changing && sandbox?.state.kind !== expected) sandbox?.recheck();
     });
   }
 
   of(id: string): Sandbox {
     this.shared.sessions.get(id);
     if (this.#closing) throw new BerthError('conflict', 'Berth is quitting.');
-    const sandbox =
-      this.#byId.get(id) ??
-      new Sandbox(id, {
-        ...this.shared,
-        podman: () => this.podman(),
-        prepare: async () => {
-          for (const preparation of this.#preparations) await preparation(id);
-        },
-        linked: (...args) => this.emit('linked', ...args),
-        configured: (...args) => this.emit('configured', ...args),
-        setupOutput: (...args) => this.emit('setupOutput', ...args),
-      });
+    const known = this.#byId.get(id);
+    if (known) return known;
+    const sandbox = new Sandbox(id, {
+      ...this.shared,
+      times: () => this.settings.current,
+      podman: () => this.podman(),
+      reserve: () => this.reserve(id),
+      prepare: async () => {
+        for (const preparation of this.#preparations) await preparation(id);
+      },
+      linked: (lost) => this.emit('linked', id, lost),
+      configured: (before) => this.emit('configured', id, before),
+      setupOutput: (text) => this.emit('setupOutput', id, text),
+    });
+    sandbox.holds.on('changed', () => this.emit('holds', id));
     this.#byId.set(id, sandbox);
     return sandbox;
   }
@@ -73,6 +84,60 @@ export class Sandboxes extends EventEmitter<Events> {
     return podman;
   }
 
+  /** Keeps a place within the limit for a session, stopping paused sandboxes if need be. Rejects if there is none. */
+  async reserve(id: string): Promise<Disposable> {
+    // Without Podman nothing starts, and the start itself says why.
+    const memory = (await this.podman().catch(() => null))?.facts.memoryBytes ?? Infinity;
+    // Counting and taking the place happen in one step, so that simultaneous starts see each other.
+    const held = [...this.#reservations].find((each) => each.id === id);
+    const reservation = {
+      id,
+      room: held?.room ?? this.#makeRoom(id, this.settings.current.sandboxLimit ?? defaultLimit(memory)),
+    };
+    using place = new DisposableStack();
+    this.#reservations.add(reservation);
+    place.defer(() => this.#reservations.delete(reservation));
+    await reservation.room;
+    return place.move();
+  }
+
+  #makeRoom(id: string, limit: number): Promise<unknown> {
+    const up = this.shared.sessions.all().filter((each) => isUp(each.state) && !this.#evicted.has(each.id));
+    if (up.some((each) => each.id === id)) return Promise.resolve();
+    const occupants = new Map<string, number | null>();
+    for (const each of up)
+      occupants.set(
+        each.id,
+        each.state.kind === 'paused' && !this.of(each.id).changing ? each.stateSince : null,
+      );
+    for (const each of this.#reservations) occupants.set(each.id, null);
+    const victims = makeRoom(
+      [...occupants].map(([id, pausedSince]) => ({ id, pausedSince })),
+      limit,
+    );
+    if (!victims)
+      throw limitReached(
+        up.filter(({ state }) => state.kind !== 'paused'),
+        limit,
+      );
+    return Promise.all(
+      victims.map((victim) => {
+        this.#evicted.add(victim);
+        return this.of(victim)
+          .rest(() => 'stopped')
+          .finally(() => this.#evicted.delete(victim));
+      }),
+    );
+  }
+
+  /** Sets off a start that may take minutes. Only a refusal at the limit rejects; how it goes shows in the state. */
+  async begin(id: string, start: (sandbox: Sandbox) => Promise<void>): Promise<void> {
+    const place = await this.reserve(id);
+    start(this.of(id))
+      .catch(logged(`Starting ${id}`))
+      .finally(() => place[Symbol.dispose]());
+  }
+
   async remove(id: string): Promise<void> {
     await this.of(id).destroy();
     this.#byId.delete(id);
@@ -83,10 +148,7 @@ export class Sandboxes extends EventEmitter<Events> {
     this.#closing = true;
     await this.#reconciled?.catch(() => {});
     await Promise.all(
-      [...this.#byId.values()].map((sandbox) => {
-        const { state } = sandbox;
-        return sandbox.stop(state.kind === 'paused' && state.byUser).catch(logged(`Stopping ${sandbox.id}`));
-      }),
+      [...this.#byId.values()].map((sandbox) => sandbox.stop(false).catch(logged(`Stopping ${sandbox.id}`))),
     );
   }
 }

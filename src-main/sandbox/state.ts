@@ -1,4 +1,5 @@
 import { BerthError, type Problem } from '../common/errors.ts';
+import type { Session } from '../sessions/session.ts';
 
 export type SandboxState =
   | { kind: 'unprepared' }
@@ -7,7 +8,8 @@ export type SandboxState =
   | { kind: 'ready' }
   /** `byUser` sandboxes stay down until the user asks for them; a job does not wake them. */
   | { kind: 'paused'; byUser: boolean }
-  | { kind: 'stopped'; byUser: boolean }
+  /** `discarded`: Restart sandbox removed its container, and opening Preview makes the new one. */
+  | { kind: 'stopped'; byUser: boolean; discarded?: boolean }
   | { kind: 'failed'; problem: Problem };
 
 export type StateKind = SandboxState['kind'];
@@ -56,4 +58,13 @@ export function notReady(state: SandboxState): BerthError {
   const [what, fix] = NOT_READY[state.kind];
   const detail = state.kind === 'failed' ? state.problem.message : undefined;
   return new BerthError('conflict', `The sandbox ${what}.`, { fix, detail });
+}
+
+/** Only an active session has a sandbox. */
+export function requireActive({ status }: Pick<Session, 'status'>): void {
+  if (status === 'active') return;
+  const where = status === 'backlog' || status === 'todo' ? `is in ${status}` : `is ${status}`;
+  throw new BerthError('conflict', `This session ${where}, so it has no sandbox.`, {
+    fix: 'Make it active first, on the Tasks page or with `berth status ID active`.',
+  });
 }

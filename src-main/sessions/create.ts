@@ -2,7 +2,6 @@ import path from 'node:path';
 import { z } from 'zod';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
-import { logged } from '../common/log.ts';
 import type { Repository } from '../git/repository.ts';
 import { sessionFolder } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
@@ -13,7 +12,12 @@ import { NETWORK_MODES, portSchema, settingsSchema } from './settings.ts';
 
 export const nameSchema = z.string().trim().max(120, 'A name has at most 120 characters.');
 
+export const descriptionSchema = z.string().max(100_000, 'A description has at most 100,000 characters.');
+
 export const newSessionSchema = z.object({
+  /** Only an active session gets a sandbox. */
+  status: z.enum(['backlog', 'todo', 'active']).optional(),
+  description: descriptionSchema.optional(),
   folder: z.string(),
   name: nameSchema.optional(),
   inPlace: z.boolean().optional(),
@@ -41,13 +45,22 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
   const id = randomId();
   const name = request.name || generateName();
 
+  const { status = 'active' } = request;
+  const starts = approved && status === 'active';
+  // Before anything is recorded, so that a refusal at the limit leaves nothing.
+  using _ = starts ? await bench.sandboxes.reserve(id) : null;
+
   const session: Session = {
     id,
     slug: `${slugify(request.name || found.name)}-${id}`,
     name,
     nameIsGenerated: !request.name,
     project: found.project,
-    status: 'active',
+    status,
+    description: request.description ?? '',
+    pinned: false,
+    awakeMs: 0,
+    stateSince: Date.now(),
     createdAt: Date.now(),
     workspace: planWorkspace(bench, { id, name, project: found.project }, found.repository, request),
     settings: {
@@ -62,11 +75,7 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
   };
   if (approved) projects.approve(found.project, approval);
   sessions.add(session);
-  if (approved)
-    bench.sandboxes
-      .of(id)
-      .start()
-      .catch(logged(`Preparing ${id}`));
+  if (starts) await bench.sandboxes.begin(id, (sandbox) => sandbox.start());
   return sessions.get(id);
 }
 

@@ -1,19 +1,20 @@
 import { readFile } from 'node:fs/promises';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
-import { logged } from '../common/log.ts';
 import { writeWorkspaceFile } from '../files/files.ts';
 import { filesToCopy } from '../git/copy.ts';
 import { changedManifests, hashManifests } from '../sandbox/manifests.ts';
+import { requireActive } from '../sandbox/state.ts';
 import type { Workbench } from '../workbench.ts';
 import { differences, propose, withApproval } from './proposal.ts';
 import type { Session } from './session.ts';
 import type { Settings } from './settings.ts';
 
 /** Approves a waiting session's settings, as they were shown or with the user's edits, and prepares it. */
-export function approveSession(bench: Workbench, id: string, edited?: Settings): void {
-  const { project, proposed, settings } = bench.sessions.get(id);
+export async function approveSession(bench: Workbench, id: string, edited?: Settings): Promise<void> {
+  const { project, proposed, settings, status } = bench.sessions.get(id);
   if (!proposed) throw new BerthError('conflict', 'This session is not waiting for approval.');
+  using _ = status === 'active' ? await bench.sandboxes.reserve(id) : null;
   // Options of the command line are in `settings` too, but belong to this session alone.
   const approved = edited ?? withApproval(proposed, bench.projects.approvalOf(project)).settings;
   bench.projects.approve(project, { proposed, approved });
@@ -22,10 +23,7 @@ export function approveSession(bench: Workbench, id: string, edited?: Settings):
     proposed: undefined,
     state: { kind: 'unprepared' },
   });
-  bench.sandboxes
-    .of(id)
-    .start()
-    .catch(logged(`Preparing ${id}`));
+  if (status === 'active') await bench.sandboxes.begin(id, (sandbox) => sandbox.start());
 }
 
 /** What it takes to give a session these settings. */
@@ -59,7 +57,10 @@ export async function editSession(bench: Workbench, id: string, edit: Edit): Pro
   if (before.proposed) return approveSession(bench, id, edit.settings);
   const settings = edit.settings ?? before.settings;
   const plan = await planRebuild(before, settings);
-  const rebuild = edit.rebuild || plan.needed;
+  // A task that has not been started has nothing to rebuild.
+  const rebuild =
+    (edit.rebuild || plan.needed) && (before.status === 'active' || before.environment !== null);
+  if (rebuild) requireActive(before);
   if (rebuild && plan.connects && !edit.connect) {
     throw new BerthError('conflict', 'Rebuilding connects this offline session while setup runs.', {
       fix: 'Confirm the connection to go on.',
@@ -68,7 +69,7 @@ export async function editSession(bench: Workbench, id: string, edit: Edit): Pro
   const sandbox = bench.sandboxes.of(id);
   await copyNewFiles(bench, before, settings);
   await remember(bench, before, settings);
-  if (rebuild) sandbox.rebuild(settings).catch(logged(`Rebuilding ${id}`));
+  if (rebuild) await bench.sandboxes.begin(id, () => sandbox.rebuild(settings));
   else await sandbox.configure(settings);
 }
 

@@ -41,6 +41,13 @@ export interface Session {
   /** The project's real path. */
   project: string;
   status: Status;
+  description: string;
+  /** The user wants its sandbox kept awake. */
+  pinned: boolean;
+  /** Time in the state `ready`, not counting the present stretch. */
+  awakeMs: number;
+  /** When the sandbox took its present state. */
+  stateSince: number;
   createdAt: number;
   workspace: Workspace;
   /** The approved copy, which is all that Berth runs from. */

@@ -30,6 +30,12 @@ export class ClaimStore {
     return this.db.prepare('SELECT 1 FROM claims WHERE kind = ? AND name = ?').get(kind, name) !== undefined;
   }
 
+  all(): (Resource & { sessionId: string })[] {
+    return this.db
+      .prepare<[], Resource & { sessionId: string }>('SELECT session_id AS sessionId, kind, name FROM claims')
+      .all();
+  }
+
   /** Drops a session's claims, but for `keep`. Gives what nobody claims any more, newest first. */
   release(sessionId: string, keep: Resource[]): Resource[] {
     return this.db.transaction(() => {

@@ -20,11 +20,13 @@ interface Entry {
 /** The terminals of all sessions. They live here, so they outlast any window. */
 export class Terminals {
   readonly #byId = new Map<string, Entry>();
+  readonly #watches = new Map<string, AbortController>();
 
   constructor(
     private readonly sandboxes: Sandboxes,
     private readonly changes: Changes,
   ) {
+    sandboxes.on('linked', (sessionId) => this.list(sessionId).length > 0 && this.#watchBusy(sessionId));
     sandboxes.on('removed', (sessionId) => {
       for (const { id } of this.list(sessionId)) this.#drop(id);
     });
@@ -70,6 +72,7 @@ export class Terminals {
     terminal.on('changed', () => this.changes.announce('terminal', sessionId));
     const number = Math.max(0, ...this.list(sessionId).map((each) => each.number)) + 1;
     this.#byId.set(id, { sessionId, number, terminal });
+    if (!this.#watches.has(sessionId)) void this.#watchBusy(sessionId);
     this.changes.announce('terminal', sessionId);
     return id;
   }
@@ -83,9 +86,26 @@ export class Terminals {
     await sandbox.handle.call('terminal.end', { job: id }, z.null()).catch(logged(`Ending ${id}`));
   }
 
+  /** A busy command keeps its sandbox awake. */
+  async #watchBusy(sessionId: string): Promise<void> {
+    const watch = new AbortController();
+    this.#watches.get(sessionId)?.abort();
+    this.#watches.set(sessionId, watch);
+    try {
+      const { handle, holds } = this.sandboxes.of(sessionId);
+      const options = { background: true, signal: watch.signal };
+      for await (const _ of handle.messages('terminal.watchBusy', null, z.null(), options))
+        holds.note({ type: 'activity' });
+    } catch {
+      // The last terminal was closed, or the guest is gone and the next one starts a new watch.
+      if (this.#watches.get(sessionId) === watch) this.#watches.delete(sessionId);
+    }
+  }
+
   #drop(id: string): void {
     const { sessionId, terminal } = this.get(id);
     this.#byId.delete(id);
+    if (this.list(sessionId).length === 0) this.#watches.get(sessionId)?.abort();
     terminal[Symbol.dispose]();
     this.changes.announce('terminal', sessionId);
   }

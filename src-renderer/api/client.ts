@@ -7,6 +7,7 @@ import type { Api } from '../../src-main/api/router.ts';
 import type { Change } from '../../src-main/common/changes.ts';
 import type { Problem } from '../../src-main/common/errors.ts';
 import { token } from './launch.ts';
+import { limitLink } from './limitLink.ts';
 
 export type Outputs = inferRouterOutputs<Api>;
 export type Session = Outputs['sessions']['get'];
@@ -45,7 +46,7 @@ export const queryClient = new QueryClient({
 });
 
 /** For calls. */
-export const api = createTRPCClient<Api>({ links: [wsLink({ client: socket })] });
+export const api = createTRPCClient<Api>({ links: [limitLink, wsLink({ client: socket })] });
 /** For `useQuery`. */
 export const trpc = createTRPCOptionsProxy<Api>({ client: api, queryClient });
 

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { CirclePause, Play, Power, ShieldQuestion } from 'lucide-react';
+import { Archive, CircleCheck, CirclePause, Play, Power, ShieldQuestion } from 'lucide-react';
 import type { Problem } from '../../src-main/common/errors.ts';
 import { api, type Session, trpc } from '../api/client.ts';
 import { runCommand } from '../commands/registry.ts';
@@ -15,6 +15,20 @@ const SHOWN_SETUP_LINES = 200;
 /** What a pane shows in place of its content while the sandbox is not ready, with the button that mends it. */
 export function NotReady({ session, preview }: { session: Session; preview?: boolean }) {
   const { id, state, problem } = session;
+  if (session.status !== 'active') {
+    return (
+      <Empty
+        icon={session.status === 'archived' ? Archive : CircleCheck}
+        title={`This task is ${session.status}`}
+        text="Its sandbox is stopped, and its work is kept."
+        actions={
+          <Button onClick={() => attempt(() => api.sessions.setStatus.mutate({ id, status: 'active' }))}>
+            Reopen
+          </Button>
+        }
+      />
+    );
+  }
   if (problem)
     return <ProblemState problem={problem} actions={<Remedies session={session} problem={problem} />} />;
   if (state === 'preparing') return <Preparing session={session} />;
@@ -40,7 +54,9 @@ export function NotReady({ session, preview }: { session: Session; preview?: boo
       text={
         paused
           ? 'Servers and terminals go on where they were.'
-          : 'Your files and installed packages are kept.'
+          : session.discarded
+            ? 'It starts again in a new container, as setup left it.'
+            : 'Your files and installed packages are kept.'
       }
       actions={
         <Button variant="primary" icon={Play} onClick={() => startSandbox(id)}>

@@ -2,7 +2,7 @@ import { api, problemOf } from '../api/client.ts';
 import { attempt } from '../ui/toasts.tsx';
 
 /** Any other failure becomes the sandbox's state, which the pane shows. */
-const REFUSALS = ['conflict', 'limit', 'not-found'];
+const REFUSALS = ['conflict', 'not-found'];
 
 export const startSandbox = (id: string, skipSetup = false): Promise<void> =>
   attempt(() =>

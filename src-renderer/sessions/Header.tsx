@@ -1,61 +1,17 @@
 import './sessions.css';
-import {
-  Ellipsis,
-  FolderPen,
-  GitBranch,
-  Hammer,
-  PanelLeft,
-  Pencil,
-  Play,
-  Settings2,
-  Square,
-  Trash2,
-} from 'lucide-react';
+import { Ellipsis, FolderPen, GitBranch, PanelLeft, Pin } from 'lucide-react';
 import { Popover } from 'radix-ui';
-import { api, type Session } from '../api/client.ts';
-import { type Command, runCommand, useCommands } from '../commands/registry.ts';
-import { startSandbox } from '../sandbox/actions.ts';
+import type { Session } from '../api/client.ts';
+import { runCommand, useCommands } from '../commands/registry.ts';
 import { NetworkMenu } from '../sandbox/NetworkMenu.tsx';
 import { STATE_LABELS, StateMark } from '../sandbox/StateMark.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
-import { Menu, MenuItem } from '../ui/Menu.tsx';
-import { deleteSession, editSettings, rebuild, renameSession } from './actions.tsx';
+import { Menu } from '../ui/Menu.tsx';
+import { SessionMenuItems, useSessionCommands } from './commands.tsx';
 import { Details } from './Details.tsx';
 
-function sessionCommands(session: Session): Command[] {
-  const { id, state } = session;
-  const up = state === 'ready' || state === 'paused' || state === 'preparing';
-  return [
-    { id: 'session.rename', title: 'Rename…', icon: Pencil, run: () => renameSession(session) },
-    { id: 'session.settings', title: 'Edit settings…', icon: Settings2, run: () => editSettings(session) },
-    {
-      id: 'session.rebuild',
-      title: 'Rebuild…',
-      icon: Hammer,
-      disabled: state === 'awaiting-approval',
-      run: () => rebuild(session),
-    },
-    up
-      ? {
-          id: 'sandbox.stop',
-          title: 'Stop sandbox',
-          icon: Square,
-          run: () => api.sandbox.stop.mutate({ id }),
-        }
-      : {
-          id: 'sandbox.start',
-          title: 'Start sandbox',
-          icon: Play,
-          disabled: state === 'awaiting-approval',
-          run: () => startSandbox(id),
-        },
-    { id: 'session.delete', title: 'Delete session…', icon: Trash2, run: () => deleteSession(session) },
-  ].map((command) => ({ ...command, group: 'Session' }));
-}
-
 export function Header({ session }: { session: Session }) {
-  const commands = sessionCommands(session);
-  useCommands(commands);
+  useCommands(useSessionCommands(session));
   return (
     <header className="session-header toolbar">
       <IconButton
@@ -76,6 +32,7 @@ export function Header({ session }: { session: Session }) {
           <Button variant="ghost" aria-label={`Sandbox: ${STATE_LABELS[session.state]}`}>
             <StateMark state={session.state} />
             {STATE_LABELS[session.state]}
+            {session.pinned && <Pin aria-hidden />}
           </Button>
         </Popover.Trigger>
         <Popover.Portal>
@@ -92,17 +49,7 @@ export function Header({ session }: { session: Session }) {
       </Popover.Root>
       <NetworkMenu session={session} />
       <Menu trigger={<IconButton icon={Ellipsis} label="Session actions" />}>
-        {commands.map(({ id, title, icon, disabled }) => (
-          <MenuItem
-            key={id}
-            icon={icon}
-            disabled={disabled}
-            danger={id === 'session.delete'}
-            onSelect={() => runCommand(id)}
-          >
-            {title}
-          </MenuItem>
-        ))}
+        <SessionMenuItems session={session} />
       </Menu>
     </header>
   );

@@ -4,7 +4,7 @@ import { useState } from 'react';
 import { api, problemOf, type Session, trpc } from '../api/client.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Field, Input, Segmented, Select } from '../ui/form.tsx';
+import { Field, Input, Segmented, Select, TextArea } from '../ui/form.tsx';
 import { Notice, ProblemNotice } from '../ui/states.tsx';
 import { SettingsForm } from './SettingsForm.tsx';
 import { fromDraft, type SettingsDraft, toDraft } from './settingsDraft.ts';
@@ -12,7 +12,9 @@ import { fromDraft, type SettingsDraft, toDraft } from './settingsDraft.ts';
 interface Props {
   initialFolder: string;
   chooseFolder(): Promise<string | null>;
-  onCreated(session: Session): Promise<void>;
+  /** Given for a task that is only planned. */
+  status?: 'backlog' | 'todo';
+  onCreated?(session: Session): Promise<void>;
 }
 
 /** What the user changed. It is dropped when they choose another folder. */
@@ -22,9 +24,10 @@ interface Edits {
   baseBranch?: string;
 }
 
-export function NewSessionDialog({ initialFolder, chooseFolder, onCreated }: Props) {
+export function NewSessionDialog({ initialFolder, chooseFolder, status, onCreated }: Props) {
   const [folder, setFolder] = useState(initialFolder);
   const [name, setName] = useState('');
+  const [description, setDescription] = useState('');
   const [edits, setEdits] = useState<Edits>({});
   const [submitted, setSubmitted] = useState(false);
   const {
@@ -51,16 +54,22 @@ export function NewSessionDialog({ initialFolder, chooseFolder, onCreated }: Pro
     setSubmitted(true);
     if (!found || !parsed || Object.keys(parsed.errors).length > 0) return false;
     const approval = { proposed: found.proposed, approved: parsed.settings };
-    await onCreated(
-      await api.sessions.create.mutate({ folder: found.project, name, inPlace, baseBranch, approval }),
-    );
+    const request = { folder: found.project, name, inPlace, baseBranch, approval, status, description };
+    const session = await api.sessions.create.mutate(request);
+    await onCreated?.(session);
   }
+
+  const label = status
+    ? `${needsApproval ? 'Approve and add' : 'Add'} to ${status}`
+    : needsApproval
+      ? 'Approve and start'
+      : 'Start session';
 
   return (
     <Dialog
       wide
-      title="New session"
-      action={{ label: needsApproval ? 'Approve and start' : 'Start session', run: create, disabled: !found }}
+      title={status ? 'New task' : 'New session'}
+      action={{ label, run: create, disabled: !found }}
     >
       <div className="form-pair">
         <Field label="Name">
@@ -79,6 +88,11 @@ export function NewSessionDialog({ initialFolder, chooseFolder, onCreated }: Pro
           </div>
         </Field>
       </div>
+      {status && (
+        <Field label="Description">
+          <TextArea placeholder="What is to be done" value={description} onChange={setDescription} />
+        </Field>
+      )}
       {error && (
         <ProblemNotice
           problem={problemOf(error)}

@@ -21,6 +21,13 @@ export function newSession(folder: string): void {
   void openDialog(<NewSessionDialog initialFolder={folder} chooseFolder={chooseFolder} onCreated={show} />);
 }
 
+/** A session for later, which gets no sandbox until it is started. */
+export async function newTask(status: 'backlog' | 'todo', project: string | undefined): Promise<void> {
+  const folder = project ?? (await chooseFolder());
+  if (folder)
+    await openDialog(<NewSessionDialog status={status} initialFolder={folder} chooseFolder={chooseFolder} />);
+}
+
 export async function openFolder(): Promise<void> {
   const folder = await chooseFolder();
   if (folder) newSession(folder);

@@ -6,9 +6,13 @@ import { Group, Panel } from 'react-resizable-panels';
 import { useAgentNotifications } from '../agent/notifications.ts';
 import { trpc, useConnection } from '../api/client.ts';
 import { desktop, launchFolder } from '../api/launch.ts';
+import { onLimit } from '../api/limitLink.ts';
 import { rememberedLoaded } from '../api/remembered.ts';
 import { EngineScreen } from '../engine/EngineScreen.tsx';
+import { askToMakeRoom } from '../sandbox/LimitDialog.tsx';
 import { newSession } from '../sessions/open.tsx';
+import { StoragePage } from '../storage/StoragePage.tsx';
+import { TasksPage } from '../tasks/TasksPage.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Button } from '../ui/Button.tsx';
 import { DialogHost } from '../ui/Dialog.tsx';
@@ -16,10 +20,12 @@ import { Divider, SidePanel } from '../ui/SidePanel.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Toasts } from '../ui/toasts.tsx';
 import { useAppCommands } from './commands.tsx';
-import { useSelectedSession } from './navigation.ts';
+import { usePage, useSelectedSession } from './navigation.ts';
 import { SessionView } from './SessionView.tsx';
 import { Sidebar } from './Sidebar.tsx';
 import { Welcome } from './Welcome.tsx';
+
+onLimit(askToMakeRoom);
 
 export function App() {
   const lost = useConnection() === 'lost';
@@ -51,7 +57,8 @@ function Workbench() {
   const { data: sessions } = useQuery(trpc.sessions.list.queryOptions());
   const engine = useQuery(trpc.app.engine.queryOptions());
   const selected = useSelectedSession();
-  const session = sessions?.find(({ id }) => id === selected);
+  const page = usePage();
+  const session = page ? undefined : sessions?.find(({ id }) => id === selected);
   useAppCommands(sessions ?? [], session);
   useAgentNotifications();
   useEffect(() => {
@@ -71,8 +78,18 @@ function Workbench() {
         <Divider label="Sidebar width" />
         <Panel minSize={560} style={{ overflow: 'hidden' }}>
           <main className="pane">
-            <Boundary key={session?.id}>
-              {engineFailed ? <EngineScreen /> : session ? <SessionView session={session} /> : <Welcome />}
+            <Boundary key={page ?? session?.id}>
+              {engineFailed ? (
+                <EngineScreen />
+              ) : page === 'tasks' ? (
+                <TasksPage sessions={sessions} />
+              ) : page === 'storage' ? (
+                <StoragePage sessions={sessions} />
+              ) : session ? (
+                <SessionView session={session} />
+              ) : (
+                <Welcome />
+              )}
             </Boundary>
           </main>
         </Panel>

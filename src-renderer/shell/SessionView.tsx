@@ -1,12 +1,13 @@
 import { PanelLeftDashed } from 'lucide-react';
-import { useEffect } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
 import { ChatPane } from '../agent/ChatPane.tsx';
 import type { Session } from '../api/client.ts';
+import { useWaking } from '../awake/useWaking.ts';
+import { Viewer } from '../awake/Viewer.tsx';
 import { useCommands } from '../commands/registry.ts';
 import { useFileCommands } from '../files/commands.tsx';
-import { startSandbox } from '../sandbox/actions.ts';
 import { Header } from '../sessions/Header.tsx';
+import { TaskPanel } from '../tasks/TaskPanel.tsx';
 import { DOCK_BAR_PX, Dock } from '../terminal/Dock.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Divider, SidePanel, usePanelOpen } from '../ui/SidePanel.tsx';
@@ -25,10 +26,7 @@ export function SessionView({ session }: { session: Session }) {
       run: () => setChat(!chat),
     },
   ]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: selecting a session wakes it; a later stop does not
-  useEffect(() => {
-    if (session.state === 'stopped' || session.state === 'paused') void startSandbox(session.id);
-  }, [session.id]);
+  useWaking(session);
 
   return (
     <>
@@ -41,23 +39,28 @@ export function SessionView({ session }: { session: Session }) {
         </SidePanel>
         <Divider label="Chat width" />
         <Panel minSize={300} style={{ overflow: 'hidden' }}>
-          <Group className="pane" orientation="vertical">
-            <Panel minSize={120} style={{ overflow: 'hidden' }}>
-              <WorkTabs session={session} />
-            </Panel>
-            <Divider label="Terminal height" />
-            <SidePanel
-              name="dock"
-              defaultSize={260}
-              minSize={120}
-              collapsedSize={DOCK_BAR_PX}
-              openAtFirst={false}
-            >
-              <Dock session={session} />
-            </SidePanel>
-          </Group>
+          {session.status === 'backlog' || session.status === 'todo' ? (
+            <TaskPanel session={session} />
+          ) : (
+            <Group className="pane" orientation="vertical">
+              <Panel minSize={120} style={{ overflow: 'hidden' }}>
+                <WorkTabs session={session} />
+              </Panel>
+              <Divider label="Terminal height" />
+              <SidePanel
+                name="dock"
+                defaultSize={260}
+                minSize={120}
+                collapsedSize={DOCK_BAR_PX}
+                openAtFirst={false}
+              >
+                <Dock session={session} />
+              </SidePanel>
+            </Group>
+          )}
         </Panel>
       </Group>
+      <Viewer session={session} />
     </>
   );
 }

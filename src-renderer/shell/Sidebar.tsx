@@ -1,16 +1,20 @@
-import { FolderOpen, Plus, Search } from 'lucide-react';
+import { FolderOpen, Plus, Search, Settings, SquareKanban } from 'lucide-react';
 import logo from '../../resources/icons/icon.svg';
 import { AgentMark } from '../agent/AgentMark.tsx';
 import type { Session } from '../api/client.ts';
+import { wakeOnSelect } from '../awake/useWaking.ts';
 import { describeKeys } from '../commands/keys.ts';
 import { runCommand } from '../commands/registry.ts';
-import { StateMark } from '../sandbox/StateMark.tsx';
+import { SandboxMark } from '../sandbox/SandboxMark.tsx';
 import { newSession } from '../sessions/open.tsx';
 import { IconButton } from '../ui/Button.tsx';
-import { selectSession } from './navigation.ts';
+import { selectSession, showPage, usePage } from './navigation.ts';
 
 export function Sidebar({ sessions, selected }: { sessions: Session[]; selected: string | undefined }) {
-  const projects = new Map(sessions.map((session) => [session.project, session.projectName]));
+  const page = usePage();
+  // The rest are on the Tasks page.
+  const listed = sessions.filter(({ id, status }) => status === 'active' || id === selected);
+  const projects = new Map(listed.map((session) => [session.project, session.projectName]));
   return (
     <nav className="sidebar pane" aria-label="Sessions">
       <div className="sidebar-head row">
@@ -27,6 +31,15 @@ export function Sidebar({ sessions, selected }: { sessions: Session[]; selected:
         />
       </div>
       <div className="sidebar-links">
+        <button
+          type="button"
+          className="sidebar-item"
+          aria-current={page !== null}
+          onClick={() => showPage('tasks')}
+        >
+          <SquareKanban aria-hidden />
+          Tasks
+        </button>
         <button type="button" className="sidebar-item" onClick={() => runCommand('palette.open')}>
           <Search aria-hidden />
           <span className="grow">Commands</span>
@@ -39,7 +52,7 @@ export function Sidebar({ sessions, selected }: { sessions: Session[]; selected:
         </button>
       </div>
       <div className="sidebar-list">
-        {projects.size === 0 && <p className="sidebar-none">Your sessions will show here.</p>}
+        {projects.size === 0 && <p className="sidebar-none">Active sessions show here.</p>}
         {[...projects].map(([project, name]) => (
           <section key={project}>
             <div className="sidebar-project row">
@@ -54,7 +67,7 @@ export function Sidebar({ sessions, selected }: { sessions: Session[]; selected:
               />
             </div>
             <ul>
-              {sessions
+              {listed
                 .filter((session) => session.project === project)
                 .reverse()
                 .map((session) => (
@@ -63,17 +76,25 @@ export function Sidebar({ sessions, selected }: { sessions: Session[]; selected:
                       type="button"
                       className="sidebar-item"
                       aria-current={session.id === selected}
-                      onClick={() => selectSession(session.id)}
+                      onClick={() =>
+                        session.id === selected ? wakeOnSelect(session) : selectSession(session.id)
+                      }
                     >
-                      <StateMark state={session.state} />
                       <span className="grow truncate">{session.name}</span>
                       <AgentMark sessionId={session.id} />
                     </button>
+                    <SandboxMark session={session} />
                   </li>
                 ))}
             </ul>
           </section>
         ))}
+      </div>
+      <div className="sidebar-links sidebar-foot">
+        <button type="button" className="sidebar-item" onClick={() => runCommand('app.settings')}>
+          <Settings aria-hidden />
+          Settings
+        </button>
       </div>
     </nav>
   );

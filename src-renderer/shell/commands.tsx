@@ -1,4 +1,14 @@
-import { ArrowRight, FolderOpen, PanelLeft, Plus, Sailboat, Settings, Stethoscope } from 'lucide-react';
+import {
+  ArrowRight,
+  FolderOpen,
+  HardDrive,
+  PanelLeft,
+  Plus,
+  Sailboat,
+  Settings,
+  SquareKanban,
+  Stethoscope,
+} from 'lucide-react';
 import type { Session } from '../api/client.ts';
 import { Palette } from '../commands/Palette.tsx';
 import { useCommands } from '../commands/registry.ts';
@@ -7,7 +17,7 @@ import { newSession, openFolder, trySample } from '../sessions/open.tsx';
 import { SettingsDialog } from '../settings/SettingsDialog.tsx';
 import { openDialog } from '../ui/Dialog.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
-import { selectSession } from './navigation.ts';
+import { selectSession, showPage } from './navigation.ts';
 
 /** The commands that are there whatever is shown. */
 export function useAppCommands(sessions: Session[], current: Session | undefined): void {
@@ -35,6 +45,23 @@ export function useAppCommands(sessions: Session[], current: Session | undefined
       keys: 'Mod+,',
       run: () => void openDialog(<SettingsDialog />),
     },
+    ...(['sandboxes', 'sharing'] as const).map((section) => ({
+      id: `app.settings.${section}`,
+      title: `Settings for ${section}`,
+      group,
+      icon: Settings,
+      run: () => void openDialog(<SettingsDialog first={section} />),
+    })),
+    {
+      id: 'page.tasks',
+      title: 'Show Tasks',
+      group,
+      icon: SquareKanban,
+      keys: 'Mod+Alt+0',
+      inTerminal: true,
+      run: () => showPage('tasks'),
+    },
+    { id: 'page.storage', title: 'Show storage', group, icon: HardDrive, run: () => showPage('storage') },
     { id: 'project.sample', title: 'Try the sample', group, icon: Sailboat, run: trySample },
     {
       id: 'sidebar.toggle',

@@ -5,7 +5,17 @@ export type TabName = 'preview' | 'changes' | 'files' | 'artifacts';
 export const useSelectedSession = () => useRemembered<string | null>('selected', null)[0];
 
 /** `null` shows the first screen. */
-export const selectSession = (id: string | null): void => remember('selected', id);
+export function selectSession(id: string | null): void {
+  remember('selected', id);
+  showPage(null);
+}
+
+export type Page = 'tasks' | 'storage';
+
+/** A page is shown in place of the selected session. */
+export const usePage = () => useRemembered<Page | null>('page', null)[0];
+
+export const showPage = (page: Page | null): void => remember('page', page);
 
 export const useTab = (sessionId: string) => useRemembered<TabName>(`${sessionId}/tab`, 'preview')[0];
 

@@ -5,6 +5,7 @@ import { lazy, useState } from 'react';
 import { api, type Session, trpc } from '../api/client.ts';
 import { useRemembered } from '../api/remembered.ts';
 import { useCommands } from '../commands/registry.ts';
+import { startSandbox } from '../sandbox/actions.ts';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
@@ -15,14 +16,14 @@ const Screen = lazy(() => import('./Screen.tsx'));
 
 export const DOCK_BAR_PX = 36;
 
-export function Dock({ session: { id, state } }: { session: Session }) {
+export function Dock({ session: { id, state, status } }: { session: Session }) {
   const [open, setOpen] = usePanelOpen('dock', false);
   const [chosen, choose] = useRemembered<string | null>(`${id}/terminal`, null);
   // Goes up whenever the user asks for a terminal, which then takes the focus.
   const [summons, setSummons] = useState(0);
   const { data: terminals = [], refetch } = useQuery(trpc.terminal.list.queryOptions({ id }));
   const current = terminals.find((each) => each.id === chosen) ?? terminals.at(-1);
-  const canOpen = state === 'ready' || state === 'paused' || state === 'stopped';
+  const canOpen = status === 'active' && (state === 'ready' || state === 'paused' || state === 'stopped');
 
   function show(terminal: string) {
     choose(terminal);
@@ -121,6 +122,18 @@ export function Dock({ session: { id, state } }: { session: Session }) {
               }
             >
               This terminal ended with exit status {current.exitCode}.
+            </Notice>
+          )}
+          {state === 'paused' && current.exitCode === null && (
+            <Notice
+              flush
+              actions={
+                <Button small onClick={() => startSandbox(id)}>
+                  Start sandbox
+                </Button>
+              }
+            >
+              The sandbox is paused. This terminal goes on where it was.
             </Notice>
           )}
           <Boundary>

@@ -1,15 +1,19 @@
-import { ArrowDown, ArrowUp, ClipboardPaste, Copy, Search, X } from 'lucide-react';
+import { ArrowDown, ArrowUp, ClipboardPaste, Copy, MessageSquarePlus, Search, X } from 'lucide-react';
 import { ContextMenu } from 'radix-ui';
 import { use, useEffect, useRef, useState } from 'react';
+import { addToDraft } from '../agent/draft.ts';
 import { api } from '../api/client.ts';
 import { isMac } from '../api/launch.ts';
 import { matchesKeys } from '../commands/keys.ts';
 import { useCommands } from '../commands/registry.ts';
-import { IconButton } from '../ui/Button.tsx';
+import { Button, IconButton } from '../ui/Button.tsx';
 import { Input } from '../ui/form.tsx';
 import { useDark, usePageVisible } from '../ui/scheme.ts';
 import { attempt } from '../ui/toasts.tsx';
 import { attachTerminal, currentTheme, fontLoaded } from './xterm.ts';
+
+/** The most that a reference may hold. The end of a long selection says the most. */
+const MAX_SELECTION_CHARS = 20_000;
 
 type Attached = ReturnType<typeof attachTerminal>;
 
@@ -39,6 +43,7 @@ export default function Screen({
   const host = useRef<HTMLDivElement>(null);
   const [attached, setAttached] = useState<Attached>();
   const [finding, setFinding] = useState(false);
+  const [selected, setSelected] = useState(false);
   const visible = usePageVisible();
   const dark = useDark();
 
@@ -56,6 +61,7 @@ export default function Screen({
       else if (event.type === 'keydown') document.execCommand('copy');
       return false;
     });
+    made.xterm.onSelectionChange(() => setSelected(made.xterm.hasSelection()));
     setAttached(made);
     return made.dispose;
   }, [visible, terminal, sessionId]);
@@ -72,6 +78,12 @@ export default function Screen({
     attached.xterm.focus();
   }, [attached, summons]);
 
+  function addToChat() {
+    const text = attached?.xterm.getSelection().slice(-MAX_SELECTION_CHARS);
+    if (text) addToDraft(sessionId, { kind: 'output', from: 'Terminal', text });
+    attached?.xterm.clearSelection();
+  }
+
   const actions = [
     {
       title: 'Copy',
@@ -83,9 +95,18 @@ export default function Screen({
       icon: ClipboardPaste,
       run: async () => attached?.xterm.paste(await navigator.clipboard.readText()),
     },
+    { title: 'Add to chat', icon: MessageSquarePlus, run: addToChat },
     { title: 'Find', icon: Search, run: () => setFinding(true) },
   ];
   useCommands([
+    {
+      id: 'terminal.addToChat',
+      title: "Add the terminal's selection to the chat",
+      group: 'Terminal',
+      icon: MessageSquarePlus,
+      disabled: !selected,
+      run: addToChat,
+    },
     {
       id: 'terminal.find',
       title: 'Find in the terminal',
@@ -112,6 +133,11 @@ export default function Screen({
           </ContextMenu.Content>
         </ContextMenu.Portal>
       </ContextMenu.Root>
+      {selected && !finding && (
+        <Button small className="terminal-add" icon={MessageSquarePlus} onClick={addToChat}>
+          Add to chat
+        </Button>
+      )}
       {finding && attached && <FindBar attached={attached} onClose={() => setFinding(false)} />}
     </div>
   );

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Dialog as Radix } from 'radix-ui';
-import { createContext, type ReactNode, use, useState } from 'react';
+import { createContext, isValidElement, type ReactNode, use, useState } from 'react';
 import { create } from 'zustand';
 import { problemOf } from '../api/client.ts';
 import { Button } from './Button.tsx';
@@ -24,6 +24,9 @@ export function openDialog(node: ReactNode): Promise<void> {
 }
 
 export const isDialogOpen = (): boolean => useDialogs.getState().open.length > 0;
+
+export const useDialogIs = (type: unknown): boolean =>
+  useDialogs(({ open }) => open.some(({ node }) => isValidElement(node) && node.type === type));
 
 export const useCloseDialog = () => use(CloseContext);
 
@@ -102,7 +105,7 @@ export function Dialog({ title, description, wide, action, aside, children }: Di
         </div>
         <div className="dialog-body stack">
           {children}
-          {submit.error && (
+          {submit.error && problemOf(submit.error).code !== 'sandbox-limit' && (
             <div ref={(element) => element?.scrollIntoView()}>
               <ProblemNotice problem={problemOf(submit.error)} />
             </div>

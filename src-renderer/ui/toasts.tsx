@@ -32,7 +32,9 @@ export async function attempt(work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
-    toast(problemOf(error), { label: 'Try again', run: work });
+    const problem = problemOf(error);
+    // The user has just seen the limit's own dialog, and backed out.
+    if (problem.code !== 'sandbox-limit') toast(problem, { label: 'Try again', run: work });
   }
 }
 

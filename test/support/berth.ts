@@ -16,9 +16,13 @@ export const podman = (...args) => execFileSync('podman', args, { encoding: 'utf
 export const refusal = (call) =>
   call.then((value) => expect.fail(`Expected a refusal, got ${JSON.stringify(value)}`), problemOfCall);
 
+/** So that a slow machine changes no outcome. Tests of sleeping and of the limit bring their own. */
+const NEVER_SLEEPS = { turnedAwaySeconds: 3600, sandboxLimit: 100 };
+
 /** A real `berth serve` with a data folder of its own, on real Podman. */
 export class Berth {
-  constructor({ home = tempFolder('data'), env = {} } = {}) {
+  constructor({ home = tempFolder('data'), env = {}, settings = NEVER_SLEEPS } = {}) {
+    this.settings = settings;
     this.home = home;
     this.env = { ...process.env, BERTH_HOME: home, ...env };
   }
@@ -33,6 +37,7 @@ export class Berth {
     [this.url] = await Promise.race([once(createInterface({ input: this.process.stdout }), 'line'), failed]);
     this.address = JSON.parse(readFileSync(path.join(this.home, 'lease/address.json'), 'utf8'));
     this.api = connectApi(this.address).api;
+    await this.api.settings.update.mutate(this.settings);
     return this;
   }
 

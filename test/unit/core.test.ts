@@ -12,7 +12,7 @@ import { ROOT, tempFolder } from '../support/project.ts';
 
 test('tasks of one key never overlap and keep their order, whatever fails', async () => {
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.scheduler(),
       fc.array(fc.record({ key: fc.constantFrom('a', 'b'), fails: fc.boolean() })),
       async (scheduler, tasks) => {
@@ -58,8 +58,8 @@ test('output pauses for the slowest reader, and resumes only when it has nearly 
   expect(shouldPause(true, [0, 4999])).toBe(false);
 });
 
-test('quoted text reaches a shell as it is', () => {
-  const texts = [...fc.sample(fc.string({ unit: fc.constantFrom(...'a\'"$`\\\n ;*é') }), 200)];
+test('quoted text reaches a shell as it is', async () => {
+  const texts = [...(await fc.sample(fc.string({ unit: fc.constantFrom(...'a\'"$`\\\n ;*é') }), 200))];
   const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${texts.map(shellQuote).join(' ')}`], {
     encoding: 'utf8',
   });
@@ -102,4 +102,12 @@ test('the renderer takes only types from the main process', () => {
     );
   expect(imports.length).toBeGreaterThan(0);
   expect(imports.filter((line) => !/^(import|export) type /.test(line))).toEqual([]);
+});
+
+test('every property is awaited, since one that is not cannot fail its test', () => {
+  const folder = path.join(ROOT, 'test');
+  const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.test.ts'));
+  expect(
+    files.filter((file) => /^\s*fc\.assert\(/m.test(readFileSync(path.join(folder, file), 'utf8'))),
+  ).toEqual([]);
 });

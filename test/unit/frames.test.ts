@@ -10,8 +10,8 @@ const frames = fc.array(
   fc.record({ channel: fc.nat(4), payload: fc.uint8Array({ maxLength: 40 }).map(Buffer.from) }),
 );
 
-test('frames come out as they went in, wherever the stream is cut', () => {
-  fc.assert(
+test('frames come out as they went in, wherever the stream is cut', async () => {
+  await fc.assert(
     fc.property(frames, fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 }), (sent, sizes) => {
       const bytes = Buffer.concat(sent.map(({ channel, payload }) => encodeFrame(channel, payload)));
       const decoder = new FrameDecoder();
@@ -33,8 +33,8 @@ test('a frame that announces too much is refused from its header alone', () => {
   expect(() => new FrameDecoder().push(Buffer.from('HTTP/1.1 200 OK'))).toThrow('Not a valid frame');
 });
 
-test('no write to the guest ends in a byte that Podman could hold back', () => {
-  fc.assert(
+test('no write to the guest ends in a byte that Podman could hold back', async () => {
+  await fc.assert(
     fc.property(fc.uint8Array({ minLength: 1 }), (bytes) => {
       const exec = new PassThrough();
       const written = [];

@@ -7,8 +7,8 @@ const way = fc
   .array(fc.constantFrom('a', 'b', '..c', 'd e'), { minLength: 1, maxLength: 4 })
   .map((parts) => parts.join('/'));
 
-test('the way down is found exactly for what is inside', () => {
-  fc.assert(
+test('the way down is found exactly for what is inside', async () => {
+  await fc.assert(
     fc.property(way, way, (parent, child) => {
       const inside = `${child}/`.startsWith(`${parent}/`);
       expect(wayDown(`/${parent}`, `/${child}`)).toBe(inside ? child.slice(parent.length + 1) : null);
@@ -16,8 +16,8 @@ test('the way down is found exactly for what is inside', () => {
   );
 });
 
-test('hidden folders are covered, read-only ones stay so, and no folder on the way can be renamed', () => {
-  fc.assert(
+test('hidden folders are covered, read-only ones stay so, and no folder on the way can be renamed', async () => {
+  await fc.assert(
     fc.property(
       fc.array(way, { maxLength: 3 }),
       fc.uniqueArray(way, { maxLength: 3 }),

@@ -49,11 +49,11 @@ describe('berth.json', () => {
     await expect(settingsOf({ 'berth.json': text })).rejects.toThrow(message);
   });
 
-  test('any text is either settings or a complaint with a line', () => {
+  test('any text is either settings or a complaint with a line', async () => {
     const nearly = fc
       .dictionary(fc.constantFrom(...Object.keys(NO_SETTINGS)), fc.jsonValue())
       .map((value) => JSON.stringify(value, null, 1));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(fc.string(), fc.json(), nearly), (text) => {
         try {
           expect(parseJsonFile('berth.json', text, berthJsonSchema)).toBeTypeOf('object');
@@ -104,7 +104,7 @@ describe('approval', () => {
   });
 });
 
-test('the form gives back exactly the settings that it was given', () => {
+test('the form gives back exactly the settings that it was given', async () => {
   const port = fc.integer({ min: 1, max: 65535 });
   const word = fc.stringMatching(/^[a-z][a-z0-9]{0,8}$/);
   const service = fc.record(
@@ -120,7 +120,7 @@ test('the form gives back exactly the settings that it was given', () => {
     ),
     copy: fc.array(word),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(settings, (some) => {
       const all = { ...NO_SETTINGS, ...some };
       expect(fromDraft(toDraft(all))).toEqual({ settings: all, errors: {} });
@@ -132,8 +132,8 @@ test.each(['0', '65536', '80a', '-1', '1.5'])('the form refuses the port %s', (p
   expect(fromDraft({ ...toDraft(NO_SETTINGS), ports }).errors.ports).toContain('from 1 to 65535');
 });
 
-test('any name gives one DNS label', () => {
-  fc.assert(
+test('any name gives one DNS label', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'grapheme', maxLength: 120, size: 'max' }), (name) =>
       /^(?=.{1,40}$)[a-z0-9]+(-[a-z0-9]+)*$/.test(slugify(name)),
     ),

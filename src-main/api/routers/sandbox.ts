@@ -1,5 +1,6 @@
 import { on } from 'node:events';
 import { z } from 'zod';
+import { usageOf } from '../../sandbox/usage.ts';
 import { NETWORK_MODES } from '../../sessions/settings.ts';
 import { router, sessionProcedure } from '../trpc.ts';
 
@@ -8,6 +9,9 @@ export const sandboxRouter = router({
     .input(z.object({ skipSetup: z.boolean().optional() }))
     .mutation(({ ctx, input }) => ctx.sandbox.start(input)),
   stop: sessionProcedure.mutation(({ ctx }) => ctx.sandbox.stop(true)),
+  pause: sessionProcedure.mutation(({ ctx }) => ctx.sandbox.pause()),
+  restart: sessionProcedure.mutation(({ ctx }) => ctx.sandbox.discard()),
+  usage: sessionProcedure.query(({ ctx, input }) => usageOf(ctx.bench, input.id)),
   cancel: sessionProcedure.mutation(({ ctx }) => ctx.sandbox.cancel()),
   /** Returns when every change asked for so far has ended. */
   settled: sessionProcedure.mutation(({ ctx }) => ctx.sandbox.settled()),

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import { createSession, nameSchema, newSessionSchema } from '../../sessions/create.ts';
+import { createSession, descriptionSchema, nameSchema, newSessionSchema } from '../../sessions/create.ts';
 import { approveSession, editSession, planRebuild } from '../../sessions/edit.ts';
 import { removeSession, workAtRisk } from '../../sessions/remove.ts';
+import { STATUSES } from '../../sessions/session.ts';
 import { settingsSchema } from '../../sessions/settings.ts';
+import { setStatus } from '../../sessions/status.ts';
 import { viewOf } from '../../sessions/view.ts';
 import { procedure, router, sessionProcedure } from '../trpc.ts';
 
@@ -26,6 +28,16 @@ export const sessionsRouter = router({
     .mutation(
       ({ ctx, input }) =>
         void ctx.bench.sessions.update(input.id, { name: input.name, nameIsGenerated: false }),
+    ),
+
+  setStatus: sessionProcedure
+    .input(z.object({ status: z.enum(STATUSES) }))
+    .mutation(({ ctx, input }) => setStatus(ctx.bench, input.id, input.status)),
+
+  describe: sessionProcedure
+    .input(z.object({ description: descriptionSchema }))
+    .mutation(
+      ({ ctx, input }) => void ctx.bench.sessions.update(input.id, { description: input.description }),
     ),
 
   planRebuild: sessionProcedure

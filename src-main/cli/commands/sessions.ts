@@ -1,7 +1,9 @@
 import { Argument, type Command } from 'commander';
+import { STATUSES, type Status } from '../../sessions/session.ts';
 import type { NetworkMode } from '../../sessions/settings.ts';
 import { connect } from '../attach.ts';
 import { describeProblem, print, printJson, table } from '../output.ts';
+import { untilReady } from '../prepare.ts';
 
 const NOT_APPLIED = 'not applied on this host';
 
@@ -71,6 +73,35 @@ export function addSessionCommands(program: Command): void {
     .action(async (id: string) => {
       using client = await connect();
       await client.api.sandbox.start.mutate({ id });
+    });
+
+  program
+    .command('pause')
+    .description("freeze a session's sandbox until it is resumed")
+    .argument('<id>')
+    .action(async (id: string) => {
+      using client = await connect();
+      await client.api.sandbox.pause.mutate({ id });
+    });
+
+  program
+    .command('restart')
+    .description("discard a session's container, keeping its workspace; `resume` makes the new one")
+    .argument('<id>')
+    .action(async (id: string) => {
+      using client = await connect();
+      await client.api.sandbox.restart.mutate({ id });
+    });
+
+  program
+    .command('status')
+    .description('move a session on the board; only an active one has a sandbox')
+    .argument('<id>')
+    .addArgument(new Argument('<status>').choices(STATUSES))
+    .action(async (id: string, status: Status) => {
+      using client = await connect();
+      await client.api.sessions.setStatus.mutate({ id, status });
+      if (status === 'active') await untilReady(client, id);
     });
 
   program

@@ -1,0 +1,26 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { containerStats } from '../engine/containers.ts';
+import type { Foundation } from '../foundation.ts';
+
+/** Processor use is the difference between two readings this far apart. */
+const SAMPLE_MS = 400;
+
+/** What a sandbox uses now. A figure is `null` while it is down, or where the host cannot tell. */
+export async function usageOf({ sessions, sandboxes }: Foundation, id: string) {
+  const { state, stateSince, awakeMs } = sessions.get(id);
+  const podman = await sandboxes.podman();
+  const read = async () => {
+    if (state.kind !== 'ready' && state.kind !== 'paused') return null;
+    const stats = await containerStats(podman, sandboxes.of(id).container).catch(() => null);
+    return stats && { ...stats, at: performance.now() };
+  };
+  const first = await read();
+  const second = first && (await delay(SAMPLE_MS).then(read));
+  return {
+    memoryBytes: second?.memoryBytes ?? null,
+    /** 1 is one whole core. */
+    cores:
+      first && second ? (second.cpuNanoseconds - first.cpuNanoseconds) / 1e6 / (second.at - first.at) : null,
+    awakeMs: awakeMs + (state.kind === 'ready' ? Math.max(0, Date.now() - stateSince) : 0),
+  };
+}

@@ -1,0 +1,85 @@
+import { lstat, readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { BASE_IMAGE } from '../engine/baseImage.ts';
+import { diskUse } from '../engine/disk.ts';
+import { imageId } from '../engine/images.ts';
+import type { Foundation } from '../foundation.ts';
+import { sandboxName } from '../sandbox/context.ts';
+import { unclaimedResources } from '../sandbox/reconcile.ts';
+import type { Session } from '../sessions/session.ts';
+import { sessionFolder } from '../store/home.ts';
+
+const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+
+/** Sizes only, and no link is followed, so this is safe on a folder that a sandbox has. */
+async function folderBytes(folder: string, skip?: string): Promise<number> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  const files = entries.filter((entry) => entry.isFile());
+  let total = sum(
+    await Promise.all(
+      files.map(({ name }) =>
+        lstat(path.join(folder, name)).then(
+          ({ size }) => size,
+          () => 0,
+        ),
+      ),
+    ),
+  );
+  for (const entry of entries) {
+    if (entry.isDirectory() && entry.name !== skip) total += await folderBytes(path.join(folder, entry.name));
+  }
+  return total;
+}
+
+/** Completed and archived sessions need their work kept, but no sandbox. */
+export const isPutAway = ({ status }: Session): boolean => status === 'completed' || status === 'archived';
+
+/** What Berth uses on disk, by session, and how much of it no session needs. */
+export async function measureStorage({ home, sessions, sandboxes, claims }: Foundation) {
+  const podman = await sandboxes.podman();
+  const [use, unclaimed, base, otherBytes] = await Promise.all([
+    diskUse(podman),
+    unclaimedResources(podman, claims),
+    imageId(podman, BASE_IMAGE),
+    folderBytes(home.data, 'sessions'),
+  ]);
+  const bytesOf = (name: string) => use.get(name)?.own ?? 0;
+  const claimed = [...Map.groupBy(claims.all(), ({ name }) => name)].map(([name, all]) => ({
+    bytes: bytesOf(name),
+    owners: all.map(({ sessionId }) => sessionId),
+  }));
+  const putAway = sessions
+    .all()
+    .filter(isPutAway)
+    .map(({ id }) => id);
+
+  const rows = [];
+  for (const { id } of sessions.all()) {
+    const folder = sessionFolder(home, id);
+    const own = claimed.filter(({ owners }) => owners.length === 1 && owners[0] === id);
+    rows.push({
+      id,
+      workspaceBytes: await folderBytes(path.join(folder, 'workspace')),
+      historyBytes: await folderBytes(folder, 'workspace'),
+      sandboxBytes: bytesOf(sandboxName(home, id)) + sum(own.map(({ bytes }) => bytes)),
+    });
+  }
+  const leftoverBytes = sum(unclaimed.map(({ name }) => bytesOf(name)));
+  const idle = claimed.filter(({ owners }) => owners.every((id) => putAway.includes(id)));
+  return {
+    sessions: rows,
+    /** Sealed setups that several sessions start from. */
+    sharedBytes: sum(claimed.filter(({ owners }) => owners.length > 1).map(({ bytes }) => bytes)),
+    /** The default image, which every data folder shares, and the guest's runtime. */
+    baseBytes:
+      (use.get(base ?? '')?.whole ?? 0) +
+      sum([...use.keys()].filter((name) => name.startsWith(`berth-${home.id}-runtime-`)).map(bytesOf)),
+    /** The database, checkpoints, previews' storage and Berth's log. */
+    otherBytes,
+    leftoverBytes,
+    freeableBytes:
+      leftoverBytes +
+      sum(idle.map(({ bytes }) => bytes)) +
+      sum(putAway.map((id) => bytesOf(sandboxName(home, id)))),
+  };
+}

@@ -1,0 +1,83 @@
+import './awake.css';
+import { useEffect, useState, useSyncExternalStore } from 'react';
+import { api, type Session } from '../api/client.ts';
+import { noteInput, onInput } from '../sandbox/input.ts';
+import { SettingsDialog } from '../settings/SettingsDialog.tsx';
+import { useTab } from '../shell/navigation.ts';
+import { Button } from '../ui/Button.tsx';
+import { useDialogIs } from '../ui/Dialog.tsx';
+import { usePanelOpen } from '../ui/SidePanel.tsx';
+
+/** Input is reported this often at most, and at once while the card shows. */
+const REPORT_INPUT_MS = 5000;
+/** While a preview has the focus, the window gets no event when the user turns to another app. */
+const FOCUS_CHECK_MS = 2000;
+const TICK_MS = 250;
+
+function followFocus(changed: () => void) {
+  const events = ['focus', 'blur', 'visibilitychange'];
+  for (const event of events) addEventListener(event, changed);
+  const timer = setInterval(changed, FOCUS_CHECK_MS);
+  return () => {
+    for (const event of events) removeEventListener(event, changed);
+    clearInterval(timer);
+  };
+}
+
+/** Keeps a sandbox awake while this window shows it, and asks "Still there?" when the rules say so. */
+export function Viewer({ session: { id, state, pinned } }: { session: Session }) {
+  const inFront = useSyncExternalStore(followFocus, () => !document.hidden && document.hasFocus());
+  const [dockOpen] = usePanelOpen('dock', false);
+  const showsSandbox = useTab(id) !== 'artifacts' || dockOpen;
+  const viewing = !useDialogIs(SettingsDialog) && inFront && showsSandbox && state === 'ready';
+  const [endsAt, setEndsAt] = useState<number | null>(null);
+
+  useEffect(() => {
+    if (!viewing) return;
+    const viewer = { id, viewer: crypto.randomUUID() };
+    let reported = performance.now();
+    const subscription = api.awake.view.subscribe(viewer, {
+      onData(next) {
+        setEndsAt(next);
+        if (next !== null) reported = -Infinity;
+      },
+    });
+    const stopListening = onInput(() => {
+      if (performance.now() - reported < REPORT_INPUT_MS) return;
+      reported = performance.now();
+      api.awake.input.mutate(viewer).catch(() => {});
+    });
+    return () => {
+      stopListening();
+      setEndsAt(null);
+      // If this fails, the session is gone or the connection is, and so is the hold.
+      api.awake.turnAway
+        .mutate(viewer)
+        .catch(() => {})
+        .finally(() => subscription.unsubscribe());
+    };
+  }, [id, viewing]);
+
+  return endsAt !== null && !pinned && <StillThere endsAt={endsAt} />;
+}
+
+function StillThere({ endsAt }: { endsAt: number }) {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), TICK_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return (
+    <section className="still-there row" role="alert" aria-label="Still there?">
+      <div className="grow">
+        <h2>Still there?</h2>
+        <p className="muted" aria-live="off">
+          The sandbox pauses in {Math.max(0, Math.ceil((endsAt - now) / 1000))} s.
+        </p>
+      </div>
+      <Button variant="primary" onClick={noteInput}>
+        Keep it running
+      </Button>
+    </section>
+  );
+}

@@ -1,0 +1,107 @@
+import './storage.css';
+import { useQuery } from '@tanstack/react-query';
+import { ArrowLeft, RefreshCw } from 'lucide-react';
+import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { showPage } from '../shell/navigation.ts';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { Dialog, openDialog } from '../ui/Dialog.tsx';
+import { formatBytes } from '../ui/format.ts';
+import { Empty, ProblemState } from '../ui/states.tsx';
+
+export function StoragePage({ sessions }: { sessions: Session[] }) {
+  const { data, error, isFetching, refetch } = useQuery({
+    ...trpc.storage.measure.queryOptions(),
+    staleTime: 0,
+    refetchOnWindowFocus: false,
+  });
+  return (
+    <>
+      <header className="toolbar page-header">
+        <IconButton icon={ArrowLeft} label="Back to Tasks" onClick={() => showPage('tasks')} />
+        <h1>Storage</h1>
+        <span className="grow" />
+        <IconButton icon={RefreshCw} label="Measure again" busy={isFetching} onClick={() => refetch()} />
+      </header>
+      {error ? (
+        <ProblemState
+          problem={problemOf(error)}
+          actions={<Button onClick={() => refetch()}>Try again</Button>}
+        />
+      ) : data ? (
+        <Report storage={data} sessions={sessions} />
+      ) : (
+        <Empty title="Measuring" />
+      )}
+    </>
+  );
+}
+
+function Report({ storage, sessions }: { storage: Outputs['storage']['measure']; sessions: Session[] }) {
+  const rows = storage.sessions
+    .map((row) => ({
+      ...row,
+      session: sessions.find(({ id }) => id === row.id),
+      total: row.workspaceBytes + row.sandboxBytes + row.historyBytes,
+    }))
+    .sort((a, b) => b.total - a.total);
+  const common: [string, number][] = [
+    ['Setups that sessions share', storage.sharedBytes],
+    ['Default image and helper', storage.baseBytes],
+    ["Berth's own data", storage.otherBytes],
+    ['Left over', storage.leftoverBytes],
+  ];
+  const total = [...rows.map((row) => row.total), ...common.map(([, bytes]) => bytes)].reduce(
+    (sum, bytes) => sum + bytes,
+  );
+  const free = () =>
+    openDialog(
+      <Dialog
+        title={`Free ${formatBytes(storage.freeableBytes)}?`}
+        description="This removes the containers and installed packages of completed and archived sessions, and anything left over. Their files and chats stay; reopening one takes a rebuild."
+        action={{ label: 'Free', run: () => api.storage.free.mutate() }}
+      />,
+    );
+  return (
+    <div className="pane storage">
+      <div className="row storage-total">
+        <p className="grow">
+          <strong>{formatBytes(total)}</strong> <span className="muted">in all</span>
+        </p>
+        <Button disabled={storage.freeableBytes === 0} onClick={free}>
+          {storage.freeableBytes === 0 ? 'Nothing to free' : `Free ${formatBytes(storage.freeableBytes)}…`}
+        </Button>
+      </div>
+      <table>
+        <thead>
+          <tr>
+            {['Session', 'Private clone', 'Sandbox', 'History', 'Total'].map((name) => (
+              <th key={name}>{name}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ id, session, workspaceBytes, sandboxBytes, historyBytes, total }) => (
+            <tr key={id}>
+              <td className="truncate">
+                {session?.name}{' '}
+                <span className="muted small">{`${session?.projectName} · ${session?.status}`}</span>
+              </td>
+              <td>{formatBytes(workspaceBytes)}</td>
+              <td>{formatBytes(sandboxBytes)}</td>
+              <td>{formatBytes(historyBytes)}</td>
+              <td>{formatBytes(total)}</td>
+            </tr>
+          ))}
+          {common.map(([name, bytes]) => (
+            <tr key={name}>
+              <td colSpan={4} className="muted">
+                {name}
+              </td>
+              <td>{formatBytes(bytes)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
