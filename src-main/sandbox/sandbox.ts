@@ -145,14 +145,13 @@ export class Sandbox {
     this.cancel();
     // Ahead of its turn too, since the change under way may be waiting on a container that hangs.
     const remove = async () => removeContainer(await this.around.podman(), this.container);
-    await Promise.all([
-      this.changing && remove().catch(logged(`Removing ${this.container}`)),
-      this.#change(async () => {
-        this.#cut();
-        await remove();
-        this.#become({ kind: 'stopped', byUser: true, discarded: true });
-      }),
-    ]);
+    const early = this.changing && remove().catch(logged(`Removing ${this.container}`));
+    await this.#change(async () => {
+      this.#cut();
+      await early;
+      await remove();
+      this.#become({ kind: 'stopped', byUser: true, discarded: true });
+    });
   }
 
   /** Runs setup anew and makes a new container. The workspace stays, and so does the old environment if this fails. */

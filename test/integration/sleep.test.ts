@@ -96,7 +96,7 @@ test('races between pause, wake, restart and delete end in one true state', asyn
     minLength: 4,
     maxLength: 5,
   });
-  for (const race of await fc.sample(wishes, 4)) {
+  for (const race of await fc.sample(wishes, { numRuns: 8 })) {
     await Promise.allSettled(race.map((wish) => berth.api.sandbox[wish].mutate({ id })));
     const { state } = await berth.settled(id);
     expect({ ready: ['running'], paused: ['paused'], stopped: ['exited', ''] }[state], race.join()).toContain(

@@ -59,7 +59,9 @@ test('output pauses for the slowest reader, and resumes only when it has nearly 
 });
 
 test('quoted text reaches a shell as it is', async () => {
-  const texts = [...(await fc.sample(fc.string({ unit: fc.constantFrom(...'a\'"$`\\\n ;*é') }), 200))];
+  const texts = [
+    ...(await fc.sample(fc.string({ unit: fc.constantFrom(...'a\'"$`\\\n ;*é') }), { numRuns: 200 })),
+  ];
   const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${texts.map(shellQuote).join(' ')}`], {
     encoding: 'utf8',
   });
