@@ -34,7 +34,7 @@ export function detectEncoding(bytes: Buffer): string | null {
   if (marked) return decode(head, marked).includes('\0') ? null : marked;
   if (head.includes(0)) {
     const isLatin = (encoding: string) =>
-      /^[\t\n\r -~\xa0-\u024f\u2010-\u20ac]{2,}$/.test(decode(head, encoding));
+      /^[\t\n\r -~\xa0-\xff\u2010-\u20ac]{2,}$/.test(decode(head, encoding));
     return bytes.length % 2 === 0 ? (['utf-16le', 'utf-16be'].find(isLatin) ?? null) : null;
   }
   if (isUtf8(bytes)) return 'utf-8';

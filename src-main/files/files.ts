@@ -15,8 +15,11 @@ export async function listFolder(handle: Handle, path: string) {
     .sort((a, b) => Number(b.folder) - Number(a.folder) || byName(a.name, b.name));
 }
 
-export async function readWorkspaceFile(handle: Handle, path: string): Promise<Buffer> {
-  const maxBytes = MAX_FILE_BYTES;
+export async function readWorkspaceFile(
+  handle: Handle,
+  path: string,
+  maxBytes = MAX_FILE_BYTES,
+): Promise<Buffer> {
   return (await handle.call('files.read', { path, maxBytes }, z.null(), { maxBytes })).data;
 }
 
@@ -29,4 +32,44 @@ export async function writeWorkspaceFile(
 ) {
   if (bytes.length > MAX_FILE_BYTES) throw tooLargeToSave();
   await handle.call('files.write', { path, ifMatch }, z.null(), { body: bytes });
+}
+
+export async function makeFolder(handle: Handle, path: string): Promise<void> {
+  await handle.call('files.makeFolder', { path }, z.null());
+}
+
+/** Never overwrites. */
+export async function moveEntry(handle: Handle, from: string, to: string): Promise<void> {
+  await handle.call('files.move', { from, to }, z.null());
+}
+
+export async function removeEntry(handle: Handle, path: string, prune = false): Promise<void> {
+  await handle.call('files.remove', { path, prune }, z.null());
+}
+
+/** For each path, something that changes when its content does. '' if it is missing. */
+export async function stampsOf(handle: Handle, paths: string[]): Promise<string[]> {
+  return (await handle.call('files.stamps', { paths }, z.array(z.string().max(64)).length(paths.length)))
+    .result;
+}
+
+/** A file, or a link with its target as `bytes`. */
+export interface Entry {
+  link: boolean;
+  mode: number;
+  bytes: Buffer;
+}
+
+export async function readEntry(
+  handle: Handle,
+  path: string,
+  maxBytes = MAX_FILE_BYTES,
+): Promise<Entry | null> {
+  const shape = z.object({ link: z.boolean(), mode: z.int() }).nullable();
+  const { result, data } = await handle.call('files.readEntry', { path, maxBytes }, shape, { maxBytes });
+  return result && { ...result, bytes: data };
+}
+
+export async function placeEntry(handle: Handle, path: string, { bytes, link, mode }: Entry): Promise<void> {
+  await handle.call('files.placeEntry', { path, link, mode }, z.null(), { body: bytes });
 }

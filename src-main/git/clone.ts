@@ -5,6 +5,7 @@ import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import type { Clone, Origin } from '../sessions/session.ts';
 import type { Home } from '../store/home.ts';
+import { REFS, standInMessage } from './base.ts';
 import { bytePath, filesToCopy, isBerthsOwn, lstatWithin, placeInClone } from './copy.ts';
 import { git, gitBytes, tryGit } from './host.ts';
 import { describeRepository, listSubmodules } from './repository.ts';
@@ -14,6 +15,8 @@ interface Job {
   signal: AbortSignal;
   /** The base is what the user has checked out, so their uncommitted changes belong on it. */
   withChanges: boolean;
+  /** Gains the tree that each submodule begins with. */
+  trees: string[];
 }
 
 /**
@@ -31,7 +34,7 @@ export async function makeClone(
   if (!repository) throw new BerthError('project', `${project} is no longer a git repository with a commit.`);
   const base = clone.baseBranch ? `refs/heads/${clone.baseBranch}` : 'HEAD';
   const [commit = '', head] = (await git(project, ['rev-parse', `${base}^{commit}`, 'HEAD'])).split('\n');
-  const job = { home, signal, withChanges: commit === head };
+  const job: Job = { home, signal, withChanges: commit === head, trees: [] };
   const files = await filesToCopy(home, project, copy);
 
   await rm(clone.path, { recursive: true, force: true });
@@ -40,14 +43,17 @@ export async function makeClone(
     ? await importFolder(project, clone.path, commit, signal)
     : await importHistory(project, clone.path, commit, signal);
   await checkOut(job, project, clone.path, ['-b', clone.branch, cloneCommit]);
-  const tree = await treeOfWorkingFiles(clone.path);
+  // What keeps these out of git for the user may be a global setting, which the sandbox does not have.
+  const patterns = files.map(({ name }) => `/${name.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}\n`);
+  await appendFile(path.join(clone.path, '.git', 'info', 'exclude'), patterns.join(''));
+  const tree = await recordStart(clone.path);
 
   const copied: Origin['copied'] = {};
   for (const { name, source } of files) {
     await placeInClone(clone.path, Buffer.from(name).toString('latin1'), source);
     copied[name] = sha256(await readFile(source));
   }
-  return { commit, cloneCommit, prefix: repository.prefix, safe: [cloneCommit, tree], copied };
+  return { commit, cloneCommit, prefix: repository.prefix, safe: [cloneCommit, tree, ...job.trees], copied };
 }
 
 /** The settings that decide who commits and how files are written. */
@@ -85,7 +91,7 @@ async function importHistory(
 ): Promise<string> {
   // Fetching to a ref brings the tags on the way too, which `git describe` needs.
   const fetch = ['fetch', '--quiet', '--update-shallow', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await git(target, [...fetch, '--', source, `${commit}:refs/berth/base`], { signal });
+  await git(target, [...fetch, '--', source, `${commit}:${REFS.base}`], { signal });
   return commit;
 }
 
@@ -108,10 +114,10 @@ async function importFolder(
     'commit-tree',
     '--no-gpg-sign',
     '-m',
-    `Start from ${commit}`,
+    standInMessage(commit),
     tree,
   ]);
-  await git(target, ['update-ref', 'refs/berth/base', made]);
+  await git(target, ['update-ref', REFS.base, made]);
   return made;
 }
 
@@ -125,6 +131,7 @@ async function checkOut(job: Job, source: string, target: string, what: string[]
     await initLike(from, to);
     await importHistory(from, to, commit, job.signal);
     await checkOut(job, from, to, ['--detach', commit]);
+    job.trees.push(commit, await recordStart(to));
   }
   if (job.withChanges) await bringChanges(job, source, target);
 }
@@ -146,7 +153,8 @@ async function bringChanges({ home, signal }: Job, source: string, target: strin
   }
 }
 
-async function treeOfWorkingFiles(clone: string): Promise<string> {
+/** Gives the tree of the working files. */
+async function recordStart(clone: string): Promise<string> {
   const [index, scratch] = ['index', 'index.scratch'].map((name) => path.join(clone, '.git', name)) as [
     string,
     string,
@@ -156,5 +164,6 @@ async function treeOfWorkingFiles(clone: string): Promise<string> {
   await git(clone, ['add', '--all'], options);
   const tree = await git(clone, ['write-tree'], options);
   await rm(scratch, { force: true });
+  await git(clone, ['update-ref', REFS.start, tree]);
   return tree;
 }

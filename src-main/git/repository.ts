@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import path from 'node:path';
-import { BerthError } from '../common/errors.ts';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import type { ProgramOptions } from '../common/process.ts';
 import { git, tryGit } from './host.ts';
 
 export interface Repository {
@@ -51,3 +53,38 @@ export async function listSubmodules(folder: string): Promise<{ path: string; co
       return commit && name ? [{ path: name, commit }] : [];
     });
 }
+
+/**
+ * The top of the working tree that a folder lies in, found without git. git would also take a folder
+ * that merely looks like a bare repository, and a sandbox that works in place can make one.
+ */
+export async function findRepositoryRoot(folder: string): Promise<string | null> {
+  const marker = await stat(path.join(folder, '.git')).catch(nullIfMissing);
+  if (marker?.isFile() || existsSync(path.join(folder, '.git', 'HEAD'))) return folder;
+  return path.dirname(folder) === folder ? null : findRepositoryRoot(path.dirname(folder));
+}
+
+export async function repositoryRoot(project: string): Promise<string> {
+  const root = existsSync(project) && (await findRepositoryRoot(project));
+  if (root) return root;
+  throw new BerthError('project', `${project} is gone, or is not in a git repository.`, {
+    fix: 'Put the project back where it was.',
+  });
+}
+
+/** The id that a name has, or `null`. */
+export async function resolveName(
+  folder: string,
+  name: string,
+  options?: ProgramOptions,
+): Promise<string | null> {
+  const { code, stdout } = await tryGit(
+    folder,
+    ['rev-parse', '--quiet', '--verify', '--end-of-options', name],
+    options,
+  );
+  return code === 0 ? stdout.toString().trim() : null;
+}
+
+export const readSetting = async (folder: string, name: string): Promise<string> =>
+  (await tryGit(folder, ['config', '--get', name])).stdout.toString().trim();

@@ -1,40 +1,43 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { constants, createReadStream } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { constants } from 'node:fs';
 import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { Queue } from '../common/queue.ts';
+import { nameToBytes, nameToText } from '../files/names.ts';
+import { entryOps, hashOf } from './entries.ts';
 import type { Io } from './op.ts';
 import { walkOps } from './walk.ts';
+import { notice, watchOps } from './watch.ts';
 import { workspacePath } from './workspacePath.ts';
 
 const saves = new Queue();
 
-async function hashOf(file: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(file)) hash.update(chunk);
-  return hash.digest('hex');
-}
-
 const notAFile = (name: string) => new BerthError('invalid', `"${name}" is not a regular file.`);
 
 export const fileOps = {
+  ...entryOps,
   ...walkOps,
+  ...watchOps,
+
   async 'files.list'({ path: name }: { path: string }) {
     const folder = await workspacePath(name);
-    const entries = await readdir(folder, { withFileTypes: true });
+    notice(folder);
+    const entries = await readdir(nameToBytes(folder), { withFileTypes: true, encoding: 'buffer' });
     return Promise.all(
       entries.map(async (entry) => {
-        const link = entry.isSymbolicLink();
-        const target = link ? await stat(path.join(folder, entry.name)).catch(() => null) : entry;
-        return { name: entry.name, folder: target?.isDirectory() ?? false, link };
+        const [own, link] = [nameToText(entry.name), entry.isSymbolicLink()];
+        const target = link ? await stat(nameToBytes(path.join(folder, own))).catch(() => null) : entry;
+        return { name: own, folder: target?.isDirectory() ?? false, link };
       }),
     );
   },
 
   async 'files.read'({ path: name, maxBytes }: { path: string; maxBytes: number }, io: Io) {
+    const real = await workspacePath(name);
+    notice(path.dirname(real));
     // Non-blocking, or opening a named pipe would never return.
-    await using file = await open(await workspacePath(name), constants.O_RDONLY | constants.O_NONBLOCK);
+    await using file = await open(nameToBytes(real), constants.O_RDONLY | constants.O_NONBLOCK);
     const stats = await file.stat();
     if (!stats.isFile()) throw notAFile(name);
     if (stats.size > maxBytes) {
@@ -45,15 +48,16 @@ export const fileOps = {
 
   /** `ifMatch` is the hash that the file must still have, `null` if it must not exist, or left out for either. */
   async 'files.write'({ path: name, ifMatch }: { path: string; ifMatch?: string | null }, io: Io) {
-    const file = await workspacePath(name);
+    const real = await workspacePath(name);
+    const file = nameToBytes(real);
     await saves.run(async () => {
       const before = await stat(file).catch(nullIfMissing);
       if (before && !before.isFile()) throw notAFile(name);
-      const stale = () =>
-        new BerthError('stale', `"${name}" has changed since it was loaded, so it was not saved.`);
+      const what = ifMatch === null ? 'exists already' : 'has changed since it was loaded';
+      const stale = () => new BerthError('stale', `"${name}" ${what}, so it was not saved.`);
       if (ifMatch && !before) throw stale();
-      await mkdir(path.dirname(file), { recursive: true });
-      const temporary = path.join(path.dirname(file), `.berth-${randomUUID()}~`);
+      await mkdir(nameToBytes(path.dirname(real)), { recursive: true });
+      const temporary = nameToBytes(path.join(path.dirname(real), `.berth-${randomUUID()}~`));
       try {
         await using draft = await open(temporary, 'wx', before ? 0o600 : 0o666);
         for await (const chunk of io.body) await draft.writeFile(chunk);
@@ -70,6 +74,6 @@ export const fileOps = {
         await rm(temporary, { force: true });
         throw error;
       }
-    }, file);
+    }, real);
   },
 };

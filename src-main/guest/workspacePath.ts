@@ -2,22 +2,44 @@ import { readlink, realpath } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { wayDown } from '../common/paths.ts';
+import { nameToBytes, nameToText } from '../files/names.ts';
 import { WORKSPACE } from './layout.ts';
 
-async function resolveLinks(file: string): Promise<string> {
-  const real = await realpath(file).catch(nullIfMissing);
-  if (real) return real;
+/** As many as Linux follows. */
+const MAX_LINKS = 40;
+
+async function resolveLinks(file: string, followed = 0): Promise<string> {
+  if (followed > MAX_LINKS) throw new BerthError('invalid', 'That link leads in a circle.');
+  const real = await realpath(nameToBytes(file), 'buffer').catch(nullIfMissing);
+  if (real) return nameToText(real);
   // It is not there yet, or is a link to something that is not.
-  const folder = await resolveLinks(path.dirname(file));
+  const folder = await resolveLinks(path.dirname(file), followed);
   const entry = path.join(folder, path.basename(file));
-  const target = await readlink(entry).catch(() => null);
-  return target === null ? entry : resolveLinks(path.resolve(folder, target));
+  const target = await readlink(nameToBytes(entry), 'buffer').catch(() => null);
+  return target === null ? entry : resolveLinks(path.resolve(folder, nameToText(target)), followed + 1);
 }
 
-/** The real path, which need not exist, that `name` leads to. Refuses one outside the workspace. */
-export async function workspacePath(name: string, root = WORKSPACE): Promise<string> {
+const outside = (name: string) => new BerthError('invalid', `"${name}" leads outside the workspace.`);
+
+function absolute(name: string, root: string): string {
   if (name.includes('\0')) throw new BerthError('invalid', 'A path cannot hold a NUL character.');
-  const real = await resolveLinks(path.resolve(root, name));
-  if (wayDown(root, real) === null) throw new BerthError('invalid', `"${name}" leads outside the workspace.`);
+  return path.resolve(root, name);
+}
+
+/**
+ * The real path, which need not exist, that `name` leads to. Refuses one outside the workspace.
+ * `nameToBytes` makes it a path for the filesystem.
+ */
+export async function workspacePath(name: string, root = WORKSPACE): Promise<string> {
+  const real = await resolveLinks(absolute(name, root));
+  if (wayDown(root, real) === null) throw outside(name);
   return real;
+}
+
+/** As `workspacePath`, but for a link it is the link itself, and it is never the workspace's root. */
+export async function entryPath(name: string, root = WORKSPACE): Promise<string> {
+  const named = absolute(name, root);
+  const entry = path.join(await resolveLinks(path.dirname(named)), path.basename(named));
+  if (!wayDown(root, entry)) throw outside(name);
+  return entry;
 }

@@ -3,6 +3,7 @@ import { requestBytes } from '../../api/client.ts';
 import { readAll } from '../../common/streams.ts';
 import { MAX_FILE_BYTES, tooLargeToSave } from '../../files/limits.ts';
 import { attach } from '../attach.ts';
+import { addLandCommands } from './land.ts';
 
 function parseHash(text: string): string {
   if (!/^[0-9a-f]{64}$/i.test(text)) throw new InvalidArgumentError('A SHA-256 has 64 hexadecimal digits.');
@@ -30,4 +31,6 @@ export function addFileCommands(program: Command): void {
       const headers: Record<string, string> = ifMatch ? { 'if-match': ifMatch } : {};
       await requestBytes(await attach(), '/api/file', { id, path }, { method: 'PUT', headers, body });
     });
+
+  addLandCommands(program);
 }

@@ -1,0 +1,107 @@
+import path from 'node:path';
+import { BerthError } from '../common/errors.ts';
+import { wayDown } from '../common/paths.ts';
+import { runProgram } from '../common/process.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Home } from '../store/home.ts';
+import type { LandingStore } from '../store/landings.ts';
+import { branchUrl, githubUrl } from './github.ts';
+import { git, tryGit } from './host.ts';
+import { findRepositoryRoot, readSetting, resolveName } from './repository.ts';
+
+const PUSH_TIMEOUT_MS = 10 * 60_000;
+/** Within the five seconds after a click in which a browser lets a page open a tab. */
+const GH_TIMEOUT_MS = 3500;
+
+/** Where the session's branch would be pushed, by git's own order of settings. */
+export async function findRemote({ project, workspace }: Session) {
+  const root = await findRepositoryRoot(project);
+  const listed = root && (await tryGit(root, ['remote']).catch(() => null));
+  const names = listed ? listed.stdout.toString().split('\n').filter(Boolean) : [];
+  if (!root || names.length === 0) return null;
+  const branch =
+    workspace.kind === 'clone' ? workspace.branch : await git(root, ['branch', '--show-current']);
+  const base = workspace.kind === 'clone' ? workspace.baseBranch : branch;
+  const settings = [`branch.${base}.pushRemote`, 'remote.pushDefault', `branch.${base}.remote`];
+  const wanted = [
+    ...(await Promise.all(settings.map((each) => readSetting(root, each)))),
+    'origin',
+    ...names,
+  ];
+  const name = wanted.find((each) => names.includes(each)) ?? '';
+  const urls = [
+    await readSetting(root, `remote.${name}.url`),
+    await git(root, ['remote', 'get-url', '--push', '--', name]),
+  ];
+  return { root, name, branch, github: urls.map(githubUrl).find(Boolean) ?? null };
+}
+
+/** In place, a settings file that lies among the project's files is the sandbox's to write, and can name programs. */
+async function refuseWritableSettings(root: string, project: string): Promise<void> {
+  const fields = (await git(root, ['config', '--list', '--null', '--show-origin'])).split('\0');
+  for (const origin of fields.filter((field, index) => index % 2 === 0 && field.startsWith('file:'))) {
+    const way = wayDown(project, path.resolve(root, origin.slice('file:'.length)));
+    if (way === null || way.startsWith('.git/')) continue;
+    throw new BerthError(
+      'project',
+      `Your git settings include ${way}, which the sandbox can change, so Berth does not push.`,
+      {
+        fix: 'Check that file, then push with your own git.',
+      },
+    );
+  }
+}
+
+/** Pushes a branch of the user's repository with the host's git, and so with their own credentials. */
+export async function push(landings: LandingStore, session: Session, named?: string) {
+  const remote = await findRemote(session);
+  if (!remote)
+    throw new BerthError('project', 'The project has no remote to push to.', {
+      fix: 'Add one with `git remote add`.',
+    });
+  const { root, name } = remote;
+  const { workspace, project } = session;
+  const branch = named ?? remote.branch;
+  if (!branch) throw new BerthError('project', 'No branch is checked out.');
+  if (workspace.kind === 'in-place') await refuseWritableSettings(root, project);
+  const ref = `refs/heads/${branch}`;
+  // Only what this session pushed earlier may be replaced, and only if nobody has pushed on top of it.
+  const pushed = await resolveName(root, `refs/remotes/${name}/${branch}`);
+  const lease =
+    pushed && landings.has(session.id, branch, pushed) ? [`--force-with-lease=${ref}:${pushed}`] : [];
+  const args = [
+    'push',
+    '--set-upstream',
+    '--no-follow-tags',
+    '--recurse-submodules=check',
+    ...lease,
+    '--',
+    name,
+    `${ref}:${ref}`,
+  ];
+  const { code, stderr } = await tryGit(root, args, { signal: AbortSignal.timeout(PUSH_TIMEOUT_MS) });
+  if (code === 0) return { remote: name, branch };
+  throw new BerthError('failed', `${branch} could not be pushed to ${name}.`, {
+    detail: stderr,
+    fix: `It is in your repository. \`git push ${name} ${branch}\` in a terminal can ask for a password.`,
+  });
+}
+
+/** The pull request if there is one, else the branch if it was pushed, else the repository. */
+export async function githubPage(home: Home, session: Session, landed?: string): Promise<string> {
+  const remote = await findRemote(session);
+  if (!remote?.github) throw new BerthError('project', 'The project has no remote on GitHub.');
+  const { root, name, github } = remote;
+  const branch = landed ?? remote.branch;
+  if (!branch) return github;
+  // Outside the project, so that gh runs no git there.
+  const options = { cwd: home.data, signal: AbortSignal.timeout(GH_TIMEOUT_MS) };
+  const asked = await runProgram(
+    'gh',
+    ['pr', 'view', '--repo', github, '--json', 'url', '--jq', '.url', '--', branch],
+    options,
+  ).catch(() => null);
+  const found = asked?.code === 0 ? URL.parse(asked.stdout.toString().trim()) : null;
+  if (found?.origin === new URL(github).origin) return found.href;
+  return (await resolveName(root, `refs/remotes/${name}/${branch}`)) ? branchUrl(github, branch) : github;
+}

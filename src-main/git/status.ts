@@ -1,0 +1,93 @@
+import { fieldToName, nulFields } from '../files/names.ts';
+import type { Handle } from '../sandbox/handle.ts';
+import type { Session } from '../sessions/session.ts';
+import { parseStatus } from './changes.ts';
+import { gitFailure, gitInside, NOT_INSTALLED, tryGitInside } from './inside.ts';
+import { findRepositoryRoot } from './repository.ts';
+
+/** In one list. More than this is nearly always a folder that should be ignored. */
+export const MAX_CHANGES = 5000;
+const MAX_IGNORED = 20_000;
+const HISTORY_COMMITS = 30;
+
+const STATUS = [
+  'status',
+  '--porcelain=v2',
+  '--branch',
+  '-z',
+  '--untracked-files=all',
+  '--ignore-submodules=none',
+  '--renames',
+];
+
+/** Why a workspace has no git to show. */
+export type NoGit = { kind: 'no-git-program' | 'no-repository' | 'outside' };
+
+export async function whyNoGit(
+  session: Session,
+  result: Awaited<ReturnType<typeof tryGitInside>>,
+): Promise<NoGit> {
+  if (result.code === NOT_INSTALLED) return { kind: 'no-git-program' };
+  if (!/not a git repository/i.test(result.stderr)) throw gitFailure(result);
+  const outside = session.workspace.kind === 'in-place' && (await findRepositoryRoot(session.project));
+  return { kind: outside ? 'outside' : 'no-repository' };
+}
+
+export const readChanges = async (handle: Handle) => parseStatus(await gitInside(handle, STATUS));
+
+/** The clone's index was written on the host, under another user id. Until git notes that, it reads every file. */
+const refreshed = new WeakSet<Handle>();
+
+export async function readStatus(handle: Handle, session: Session) {
+  const env = { GIT_OPTIONAL_LOCKS: refreshed.has(handle) ? '0' : '1' };
+  const [result, merge] = await Promise.all([
+    tryGitInside(handle, STATUS, { env }),
+    tryGitInside(handle, ['rev-parse', '--quiet', '--verify', 'MERGE_HEAD']),
+  ]);
+  if (result.code !== 0) return whyNoGit(session, result);
+  refreshed.add(handle);
+  const { staged, unstaged, ...rest } = parseStatus(result.stdout);
+  return {
+    kind: 'repository' as const,
+    ...rest,
+    merging: merge.code === 0,
+    staged: staged.slice(0, MAX_CHANGES),
+    unstaged: unstaged.slice(0, MAX_CHANGES),
+    unlisted: Math.max(0, staged.length - MAX_CHANGES) + Math.max(0, unstaged.length - MAX_CHANGES),
+  };
+}
+
+/** Ignored files, and ignored folders as `a/b/`. None where there is no git. */
+export async function listIgnored(handle: Handle): Promise<string[]> {
+  const { stdout } = await tryGitInside(handle, [
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--directory',
+  ]);
+  return nulFields(stdout).slice(0, MAX_IGNORED).map(fieldToName);
+}
+
+export async function readHistory(handle: Handle) {
+  const log = [
+    'log',
+    '-z',
+    `--max-count=${HISTORY_COMMITS}`,
+    '--no-show-signature',
+    '--format=%H%n%at%n%an%n%<(300,trunc)%s',
+    '--ignore-missing',
+    'HEAD',
+    '--',
+  ];
+  return (await gitInside(handle, log))
+    .toString()
+    .split('\0')
+    .slice(0, -1)
+    .slice(0, HISTORY_COMMITS)
+    .map((row) => {
+      const [id = '', seconds, author = '', subject = ''] = row.split('\n');
+      return { id, time: Number(seconds) * 1000 || 0, author, subject: subject.trim() };
+    });
+}

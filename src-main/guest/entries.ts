@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import {
+  chmod,
+  lstat,
+  mkdir,
+  readFile,
+  readlink,
+  rename,
+  rm,
+  rmdir,
+  symlink,
+  writeFile,
+} from 'node:fs/promises';
+import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
+import { sha256 } from '../common/hash.ts';
+import { nameToBytes } from '../files/names.ts';
+import { WORKSPACE } from './layout.ts';
+import type { Io } from './op.ts';
+import { entryPath } from './workspacePath.ts';
+
+/** A larger file is known by its size and time of change. */
+const MAX_HASHED_BYTES = 8 * 1024 * 1024;
+
+export async function hashOf(file: Buffer): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(file)) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+const look = (entry: string) => lstat(nameToBytes(entry)).catch(nullIfMissing);
+const makeParent = (entry: string) => mkdir(nameToBytes(path.dirname(entry)), { recursive: true });
+const taken = (name: string) =>
+  new BerthError('conflict', `"${name}" exists already.`, { fix: 'Choose another name.' });
+
+async function stampOf(name: string): Promise<string> {
+  const entry = await entryPath(name);
+  const stats = await look(entry);
+  if (stats?.isSymbolicLink()) return sha256(await readlink(nameToBytes(entry), 'buffer'));
+  if (!stats?.isFile()) return stats ? 'other' : '';
+  return stats.size > MAX_HASHED_BYTES ? `${stats.size} ${stats.ctimeMs}` : hashOf(nameToBytes(entry));
+}
+
+/** Operations on names in folders. None of them follows a link at the end of its path. */
+export const entryOps = {
+  async 'files.makeFolder'({ path: name }: { path: string }) {
+    const entry = await entryPath(name);
+    if (await look(entry)) throw taken(name);
+    await mkdir(nameToBytes(entry), { recursive: true });
+  },
+
+  async 'files.move'({ from, to }: { from: string; to: string }) {
+    const [source, target] = [await entryPath(from), await entryPath(to)];
+    if (target.startsWith(`${source}/`))
+      throw new BerthError('invalid', 'A folder cannot be moved into itself.');
+    const [moved, there] = [await lstat(nameToBytes(source)), await look(target)];
+    // Where letter case does not count, a file is in the way of its own new spelling.
+    if (there && !(there.ino === moved.ino && source.toLowerCase() === target.toLowerCase())) throw taken(to);
+    await makeParent(target);
+    await rename(nameToBytes(source), nameToBytes(target)).catch((error) => {
+      if (errnoOf(error) !== 'EXDEV' && errnoOf(error) !== 'EBUSY') throw error;
+      throw new BerthError(
+        'invalid',
+        `"${from}" cannot be moved there: one of the two is a mounted folder.`,
+        {
+          fix: 'Copy it in a terminal instead.',
+        },
+      );
+    });
+  },
+
+  /** With `prune`, folders that this leaves empty go too, as they do for git. */
+  async 'files.remove'({ path: name, prune }: { path: string; prune?: boolean }) {
+    const entry = await entryPath(name);
+    await rm(nameToBytes(entry), { recursive: !prune, force: true });
+    for (let folder = path.dirname(entry); prune && folder !== WORKSPACE; folder = path.dirname(folder))
+      await rmdir(nameToBytes(folder)).catch(() => {});
+  },
+
+  /** For each path, something that changes when its content does. '' if it is missing. */
+  async 'files.stamps'({ paths }: { paths: string[] }) {
+    const stamps: string[] = [];
+    for (const name of paths) stamps.push(await stampOf(name).catch(() => ''));
+    return stamps;
+  },
+
+  /** Sends a file's bytes or a link's target. */
+  async 'files.readEntry'({ path: name, maxBytes }: { path: string; maxBytes: number }, io: Io) {
+    const entry = await entryPath(name);
+    const stats = await look(entry);
+    if (!stats) return null;
+    const link = stats.isSymbolicLink();
+    if (!link && !stats.isFile()) throw new BerthError('invalid', `"${name}" is a folder, not a file.`);
+    if (stats.size > maxBytes)
+      throw new BerthError('too-large', `"${name}" is larger than ${maxBytes / 1024 ** 2} MB.`);
+    await io.write(await (link ? readlink(nameToBytes(entry), 'buffer') : readFile(nameToBytes(entry))));
+    return { link, mode: stats.mode & 0o7777 };
+  },
+
+  /** Puts back what `files.readEntry` gave. */
+  async 'files.placeEntry'(
+    { path: name, link, mode }: { path: string; link: boolean; mode: number },
+    io: Io,
+  ) {
+    const entry = await entryPath(name);
+    const [file, bytes] = [nameToBytes(entry), await buffer(io.body)];
+    await makeParent(entry);
+    await rm(file, { force: true });
+    if (link) return symlink(bytes, file);
+    await writeFile(file, bytes, { mode });
+    await chmod(file, mode);
+  },
+};
