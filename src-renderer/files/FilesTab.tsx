@@ -1,84 +1,203 @@
-import { FileText, X } from 'lucide-react';
+import { FileText, FolderTree, GitBranch, PanelLeft, SaveAll, Search, X } from 'lucide-react';
 import { useEffect, useRef } from 'react';
-import { useRemembered } from '../api/remembered.ts';
-import { useCommands } from '../commands/registry.ts';
+import { Group, Panel } from 'react-resizable-panels';
+import { runCommand, useCommands } from '../commands/registry.ts';
+import { DiffEditorTab } from '../git/DiffEditorTab.tsx';
+import { SourceControl } from '../git/SourceControl.tsx';
+import { useStatus } from '../git/status.tsx';
 import { NotReady } from '../sandbox/NotReady.tsx';
 import type { TabProps } from '../shell/WorkTabs.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
-import { confirm } from '../ui/Dialog.tsx';
-import { useDark } from '../ui/scheme.ts';
+import { Divider, SidePanel, usePanelOpen } from '../ui/SidePanel.tsx';
 import { Empty } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { closeBuffer, isDirty, loadBuffer, saveBuffer, useBuffers } from './buffers.ts';
-import { applyTheme, monaco } from './monaco.ts';
+import { closeTab, saveAll } from './actions.tsx';
+import { bufferKey, isDirty, syncBuffer, useBuffers } from './buffers.ts';
+import { FileView } from './FileView.tsx';
+import { addTabs, type EditorTab, openTab, tabKey, useEditors } from './open.ts';
+import { folderOf, nameOf, readable } from './paths.ts';
+import { SearchPanel } from './SearchPanel.tsx';
+import { showSide, useSideFocus, useSideView } from './side.ts';
 import { Tree } from './Tree.tsx';
+import { unsavedPaths } from './unsaved.ts';
+import { useWatch } from './useWatch.ts';
+import './files.css';
 
-export default function FilesTab({ session }: TabProps) {
-  const { id } = session;
-  const buffers = useBuffers();
-  const [path, setPath] = useRemembered(`${id}/file`, '');
-  const paths = Object.keys(buffers).flatMap((key) =>
-    buffers[key] && key.startsWith(`${id}/`) ? key.slice(id.length + 1) : [],
+export default function FilesTab({ session, active }: TabProps) {
+  return session.state === 'ready' ? (
+    <Workbench key={session.id} session={session} active={active} />
+  ) : (
+    <NotReady session={session} />
   );
-  const buffer = buffers[`${id}/${path}`];
-  const save = () => buffer && saveBuffer(id, path, buffer);
-  useCommands([{ id: 'file.save', title: 'Save', group: 'Files', keys: 'Mod+S', run: save }]);
-  if (session.state !== 'ready') return <NotReady session={session} />;
+}
 
-  const open = (next: string) =>
-    attempt(async () => {
-      if (!isDirty(buffers[`${id}/${next}`])) await loadBuffer(id, next);
-      setPath(next);
+function Workbench({ session, active }: TabProps) {
+  const { id } = session;
+  const { tabs, current } = useEditors(id);
+  const tab = tabs.find((each) => tabKey(each) === current);
+  const [sideOpen, setSideOpen] = usePanelOpen('explorer');
+  const revision = useWatch(id, active);
+
+  useEffect(() => {
+    void attempt(async () => {
+      const paths = await unsavedPaths(id);
+      addTabs(id, paths);
+      await Promise.all(paths.map((path) => syncBuffer(id, path)));
     });
-  async function close(each: string) {
-    const safe = !isDirty(buffers[`${id}/${each}`]);
-    if (
-      safe ||
-      (await confirm({ title: `Discard your changes to ${each}?`, label: 'Discard', danger: true }))
-    )
-      closeBuffer(id, each);
-  }
+  }, [id]);
+
+  const step = (by: number) => () =>
+    tab && openTab(id, tabs.at((tabs.indexOf(tab) + by) % tabs.length) ?? tab);
+  const commands = [
+    { id: 'file.saveAll', title: 'Save all', icon: SaveAll, keys: 'Mod+Alt+S', run: () => saveAll(id) },
+    {
+      id: 'file.close',
+      title: 'Close the editor tab',
+      icon: X,
+      keys: 'Mod+Alt+W',
+      disabled: !tab,
+      run: () => tab && closeTab(id, tab),
+    },
+    {
+      id: 'file.next',
+      title: 'Next editor tab',
+      keys: 'Mod+Alt+PageDown',
+      disabled: tabs.length < 2,
+      run: step(1),
+    },
+    {
+      id: 'file.previous',
+      title: 'Previous editor tab',
+      keys: 'Mod+Alt+PageUp',
+      disabled: tabs.length < 2,
+      run: step(-1),
+    },
+    { id: 'file.side', title: 'Toggle the file panel', icon: PanelLeft, run: () => setSideOpen(!sideOpen) },
+  ];
+  useCommands(active ? commands.map((command) => ({ ...command, group: 'Files' })) : []);
+
   return (
-    <div className="pane" style={{ flexDirection: 'row' }}>
-      <div role="tree" aria-label="Files" style={{ width: 200, padding: 8, overflow: 'auto' }}>
-        <Tree id={id} path="" onOpen={open} />
-      </div>
-      <div className="pane">
-        <div className="toolbar">
-          <div className="tabs grow">
-            {paths.map((each) => (
-              <div key={each} className="tab closable" data-state={each === path ? 'active' : 'inactive'}>
-                <button type="button" onClick={() => setPath(each)}>
-                  {each.split('/').at(-1)}
-                </button>
-                <IconButton small icon={X} label={`Close ${each}`} onClick={() => close(each)} />
-              </div>
-            ))}
+    <Group className="pane">
+      <SidePanel name="explorer" defaultSize={innerWidth < 1200 ? 190 : 240} minSize={170}>
+        <Side session={session} active={active} current={tab?.diff ? undefined : tab?.path} />
+      </SidePanel>
+      <Divider label="File panel width" />
+      <Panel minSize={120} style={{ overflow: 'hidden' }}>
+        <div className="pane editor-area">
+          <div className="toolbar">
+            <IconButton
+              icon={PanelLeft}
+              label={sideOpen ? 'Hide the file panel' : 'Show the file panel'}
+              onClick={() => setSideOpen(!sideOpen)}
+            />
+            <nav className="tabs grow" aria-label="Open files">
+              {tabs.map((each) => (
+                <Tab
+                  key={tabKey(each)}
+                  id={id}
+                  tab={each}
+                  shown={each === tab}
+                  twin={tabs.some(({ path }) => path !== each.path && nameOf(path) === nameOf(each.path))}
+                />
+              ))}
+            </nav>
           </div>
-          <Button disabled={!isDirty(buffer)} onClick={() => buffer?.model.setValue(buffer.saved)}>
-            Revert
-          </Button>
-          <Button variant="primary" disabled={!isDirty(buffer)} onClick={() => attempt(save)}>
-            Save
-          </Button>
+          {!tab ? (
+            <Empty
+              icon={FileText}
+              title="No file is open"
+              text="Choose one in the tree, or find it by name."
+              actions={<Button onClick={() => runCommand('file.open')}>Go to file</Button>}
+            />
+          ) : tab.diff ? (
+            <DiffEditorTab key={current} session={session} path={tab.path} area={tab.diff} active={active} />
+          ) : (
+            <FileView id={id} path={tab.path} active={active} revision={revision} />
+          )}
         </div>
-        {buffer ? <Editor model={buffer.model} /> : <Empty icon={FileText} title="No file is open" />}
-      </div>
+      </Panel>
+    </Group>
+  );
+}
+
+/** `twin`: another tab has the same name, so this one shows its folder too. */
+function Tab({ id, tab, shown, twin }: { id: string; tab: EditorTab; shown: boolean; twin: boolean }) {
+  const dirty = useBuffers((buffers) => !tab.diff && isDirty(buffers[bufferKey(id, tab.path)]));
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(
+    () => void (shown && element.current?.scrollIntoView({ inline: 'nearest', block: 'nearest' })),
+    [shown],
+  );
+  const name = readable(nameOf(tab.path));
+  const aside = tab.diff ?? (twin && readable(nameOf(folderOf(tab.path))));
+  return (
+    <div ref={element} className="tab closable" data-state={shown ? 'active' : 'inactive'}>
+      <button
+        type="button"
+        aria-current={shown}
+        title={readable(tab.path)}
+        onClick={() => openTab(id, tab)}
+        onAuxClick={({ button }) => button === 1 && closeTab(id, tab)}
+      >
+        <span className="truncate">{name}</span>
+        {aside && <span className="muted small">{aside}</span>}
+        {dirty && <span className="unsaved-dot" role="img" aria-label="unsaved" />}
+      </button>
+      <IconButton small icon={X} label={`Close ${name}`} onClick={() => closeTab(id, tab)} />
     </div>
   );
 }
 
-function Editor({ model }: { model: monaco.editor.ITextModel }) {
-  const host = useRef<HTMLDivElement>(null);
-  const dark = useDark();
-  useEffect(() => applyTheme(dark), [dark]);
+const VIEWS = [
+  { view: 'tree', label: 'File tree', icon: FolderTree, keys: 'Mod+Shift+E' },
+  { view: 'search', label: 'Search in files', icon: Search, keys: 'Mod+Shift+F' },
+  { view: 'git', label: 'Source Control', icon: GitBranch, keys: 'Mod+Shift+G' },
+] as const;
+
+function Side({ session, active, current }: TabProps & { current?: string }) {
+  const { id } = session;
+  const shown = useSideView(id);
+  const { data: status } = useStatus(id, active);
+  const changes =
+    status?.kind === 'repository' ? status.staged.length + status.unstaged.length + status.unlisted : 0;
+
+  const element = useRef<HTMLDivElement>(null);
+  const wanted = useSideFocus(({ view }) => view);
   useEffect(() => {
-    const editor = monaco.editor.create(host.current as HTMLElement, {
-      model,
-      automaticLayout: true,
-      minimap: { enabled: false },
+    if (!active || wanted !== shown) return;
+    // After a frame, when a palette that asked for this has given the focus back.
+    const frame = requestAnimationFrame(() => {
+      element.current?.querySelector<HTMLElement>(':scope > :not([hidden]) :is(input, textarea)')?.focus();
+      useSideFocus.setState({ view: null });
     });
-    return () => editor.dispose();
-  }, [model]);
-  return <div ref={host} className="pane" style={{ overflow: 'hidden' }} />;
+    return () => cancelAnimationFrame(frame);
+  }, [active, wanted, shown]);
+
+  return (
+    <div ref={element} className="pane">
+      <div className="toolbar">
+        {VIEWS.map(({ view, label, ...rest }) => (
+          <IconButton
+            key={view}
+            label={label}
+            aria-pressed={view === shown}
+            onClick={() => showSide(id, view)}
+            {...rest}
+          />
+        ))}
+        {changes > 0 && (
+          <span className="badge" title="Uncommitted changes">
+            {changes.toLocaleString('en')}
+          </span>
+        )}
+      </div>
+      <div className="pane" hidden={shown !== 'tree'}>
+        <Tree id={id} active={active && shown === 'tree'} current={current} />
+      </div>
+      <div className="pane" hidden={shown !== 'search'}>
+        <SearchPanel id={id} active={active && shown === 'search'} />
+      </div>
+      {shown === 'git' && <SourceControl session={session} active={active} />}
+    </div>
+  );
 }

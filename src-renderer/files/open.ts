@@ -51,3 +51,13 @@ export function changeTabs(sessionId: string, change: (tab: EditorTab) => Editor
   const kept = new Map(changed.flatMap((tab) => (tab ? [[tabKey(tab), tab]] : [])));
   remember(keyOf(sessionId), { tabs: [...kept.values()], current: next ? tabKey(next) : null });
 }
+
+/** Gives these files tabs, without showing them. */
+export function addTabs(sessionId: string, paths: string[]): void {
+  const { tabs, current } = editorsOf(sessionId);
+  const added = paths
+    .filter((path) => !tabs.some((tab) => !tab.diff && tab.path === path))
+    .map((path) => ({ path }));
+  if (added[0])
+    remember(keyOf(sessionId), { tabs: [...tabs, ...added], current: current ?? tabKey(added[0]) });
+}
