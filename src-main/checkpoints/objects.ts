@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { randomId, sha256 } from '../common/hash.ts';
+import { type Entry, encodeTree } from './tree.ts';
+
+type Kind = 'blobs' | 'trees';
+
+/** File contents and folder listings by their SHA-256. A tree is stored only after all that it names. */
+export class Objects {
+  constructor(private readonly folder: string) {}
+
+  #file(kind: Kind, hash: string): string {
+    return path.join(this.folder, kind, hash.slice(0, 2), hash.slice(2));
+  }
+
+  has(kind: Kind, hash: string): boolean {
+    return existsSync(this.#file(kind, hash));
+  }
+
+  async #put(kind: Kind, bytes: Uint8Array | string): Promise<string> {
+    const hash = sha256(bytes);
+    if (this.has(kind, hash)) return hash;
+    const file = this.#file(kind, hash);
+    const temporary = `${file}.${randomId()}`;
+    await mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
+    await writeFile(temporary, bytes, { mode: 0o600 });
+    await rename(temporary, file);
+    return hash;
+  }
+
+  async #get(kind: Kind, hash: string): Promise<Buffer> {
+    const bytes = await readFile(this.#file(kind, hash)).catch(nullIfMissing);
+    if (bytes && sha256(bytes) === hash) return bytes;
+    // A power cut can leave an object short. Without it, the next snapshot that needs it stores it anew.
+    await rm(this.#file(kind, hash), { force: true });
+    throw new BerthError('not-found', "Part of Berth's record of these files is missing or damaged.");
+  }
+
+  putBlob = (bytes: Uint8Array) => this.#put('blobs', bytes);
+  putTree = (entries: Entry[]) => this.#put('trees', encodeTree(entries));
+  blob = (hash: string) => this.#get('blobs', hash);
+  tree = async (hash: string): Promise<Entry[]> => JSON.parse((await this.#get('trees', hash)).toString());
+
+  /** Removes every object that none of these trees leads to. Nothing else may use the store meanwhile. */
+  async keepOnly(roots: string[]): Promise<void> {
+    const live = { trees: new Set(roots), blobs: new Set<string>() };
+    for (const hash of live.trees) {
+      for (const { kind, ref } of this.has('trees', hash) ? await this.tree(hash) : []) {
+        if (kind === 'folder') live.trees.add(ref);
+        if (kind === 'file') live.blobs.add(ref);
+      }
+    }
+    // Dead trees are listed first and go before any blob, so a crash leaves no tree with holes in use.
+    const trash = path.join(this.folder, 'trash');
+    const dead = async (kind: Kind) => {
+      const names = await readdir(path.join(this.folder, kind), { recursive: true }).catch(nullIfMissing);
+      return (names ?? [])
+        .map((name) => name.replace(path.sep, ''))
+        .filter((hash) => hash.length > 2 && !live[kind].has(hash));
+    };
+    await writeFile(trash, JSON.stringify(await dead('trees'))).catch(nullIfMissing);
+    await this.finishSweep();
+    for (const hash of await dead('blobs')) await rm(this.#file('blobs', hash), { force: true });
+  }
+
+  /** Removes the trees that a sweep had listed. */
+  async finishSweep(): Promise<void> {
+    const trash = path.join(this.folder, 'trash');
+    const listed = await readFile(trash, 'utf8').catch(nullIfMissing);
+    for (const hash of listed?.match(/[\w.]+/g) ?? []) await rm(this.#file('trees', hash), { force: true });
+    await rm(trash, { force: true });
+  }
+}
