@@ -1,6 +1,38 @@
+import { Artifacts } from '../artifacts/artifacts.ts';
+import { ArtifactOrigin } from '../artifacts/origin.ts';
+import { Snapshots } from '../checkpoints/snapshots.ts';
+import { ChatStore } from '../store/chat.ts';
+import { KeyStore } from '../store/keys.ts';
+import { SnapshotStore } from '../store/snapshots.ts';
 import type { Vault } from '../store/vault.ts';
 import type { Tools } from '../workbench.ts';
+import { Agents } from './agents.ts';
+import { Attachments } from './attachments.ts';
+import { Chat } from './chat.ts';
+import { Permissions } from './permissions.ts';
+import { announcePreviews } from './previewCards.ts';
+import { Records } from './records.ts';
+import { Models } from './settings.ts';
+import { Turns } from './turns.ts';
 
-export function openAgent(_tools: Tools, _stack: AsyncDisposableStack, _vault?: Vault) {
-  return {};
+export function openAgent(tools: Tools, stack: AsyncDisposableStack, vault?: Vault) {
+  const { home, db, changes, preferences } = tools;
+  const chat = stack.adopt(new Chat(new ChatStore(db), changes), (each) => each.flush());
+  const own = {
+    chat,
+    models: new Models(preferences, new KeyStore(home, vault)),
+    snapshots: stack.use(new Snapshots(home, new SnapshotStore(db))),
+    artifacts: new Artifacts(home, chat, changes),
+    attachments: new Attachments(home),
+  };
+  const parts = { ...tools, ...own };
+  const [permissions, records] = [new Permissions(parts), new Records(parts)];
+  announcePreviews(parts);
+  return {
+    ...own,
+    permissions,
+    records,
+    artifactOrigin: stack.use(new ArtifactOrigin(own.artifacts)),
+    turns: stack.use(new Turns({ ...parts, permissions, records, agents: new Agents(parts) })),
+  };
 }

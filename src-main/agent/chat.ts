@@ -1,0 +1,159 @@
+import { EventEmitter } from 'node:events';
+import type { Changes } from '../common/changes.ts';
+import { log } from '../common/log.ts';
+import type { ChatStore } from '../store/chat.ts';
+import type { Memory } from './builtin/memory.ts';
+import type { ChatState, Item, Kind, Row, RowOf, ShownRow } from './items.ts';
+
+/** A row that streams is stored and shown this often, which is also the most that a crash loses. */
+const FLUSH_MS = 40;
+export const PAGE_ROWS = 80;
+
+const NEW_CHAT: ChatState = { queue: [], running: null, allowed: null, choice: {} };
+
+interface Events {
+  row: [id: string, row: ShownRow];
+  state: [id: string];
+  /** Rows were cut or replaced. */
+  reset: [id: string];
+}
+
+/** Every session's chat. A row is stored before anybody sees it. */
+export class Chat extends EventEmitter<Events> {
+  readonly #unsaved = new Map<Row, string>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly store: ChatStore,
+    private readonly changes: Changes,
+  ) {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  add<Added extends Item>(id: string, item: Added): Added & { seq: number } {
+    this.flush();
+    const row = { ...item, seq: this.store.add(id, item) };
+    this.#show(id, row);
+    return row;
+  }
+
+  /** Stores a row that the caller has changed, shortly. */
+  touch(id: string, row: Row): void {
+    this.#unsaved.set(row, id);
+    this.#timer ??= setTimeout(() => {
+      try {
+        this.flush();
+      } catch (error) {
+        log('Storing the chat', error);
+      }
+    }, FLUSH_MS);
+  }
+
+  put(id: string, row: Row): void {
+    this.#unsaved.set(row, id);
+    this.flush();
+  }
+
+  flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    for (const [row, id] of this.#unsaved) {
+      this.store.put(id, row);
+      this.#unsaved.delete(row);
+      this.#show(id, row);
+    }
+  }
+
+  #show(id: string, row: Row): void {
+    if (row.kind !== 'memory' && row.kind !== 'recap') this.emit('row', id, { ...row });
+  }
+
+  get(id: string, seq: number) {
+    return this.store.get(id, seq);
+  }
+
+  page(id: string, before?: number) {
+    const rows = this.store.shown(id, PAGE_ROWS + 1, before);
+    return { rows: rows.slice(-PAGE_ROWS), more: rows.length > PAGE_ROWS };
+  }
+
+  /** Newest first. */
+  latest<K extends Kind>(id: string, kind: K, limit?: number, after?: number): RowOf<K>[] {
+    return this.store.latest(id, kind, limit, after);
+  }
+
+  memories(id: string): Memory[] {
+    const [recap] = this.latest(id, 'recap', 1);
+    const since = this.latest(id, 'memory', undefined, recap?.seq).reverse();
+    return [...(recap?.memories ?? []), ...since.map(({ memory }) => memory)];
+  }
+
+  remember(id: string, memory: Memory): void {
+    this.add(id, { kind: 'memory', memory });
+  }
+
+  state(id: string): ChatState {
+    return this.store.state(id) ?? NEW_CHAT;
+  }
+
+  setState(id: string, change: Partial<ChatState>): void {
+    this.flush();
+    this.store.setState(id, { ...this.state(id), ...change });
+    this.emit('state', id);
+    this.changes.announce('agent.activity');
+  }
+
+  /** Drops all after a row, for the agent too. No turn may be running. */
+  cut(id: string, lastKept: number): void {
+    this.flush();
+    this.store.cut(id, lastKept);
+    this.#reset(id);
+  }
+
+  /** Replaces a session's rows with another's, up to and with `last`. */
+  copy(from: string, to: string, last?: number): void {
+    this.flush();
+    this.store.copy(from, to, last);
+    this.#reset(to);
+  }
+
+  #reset(id: string): void {
+    this.emit('reset', id);
+    this.changes.announce('agent', id);
+  }
+
+  /** Yields the latest page, then the rows that change. A slow reader gets fewer batches, never a backlog. */
+  async *follow(id: string, signal?: AbortSignal) {
+    const changed = new Map<number, ShownRow>();
+    let [fresh, due] = [true, true];
+    let wake = () => {};
+    const notice = (each: string, row?: ShownRow) => {
+      if (each !== id) return;
+      if (row) changed.set(row.seq, row);
+      due = true;
+      wake();
+    };
+    const reset = (each: string) => {
+      fresh ||= each === id;
+      notice(each);
+    };
+    const stop = () => wake();
+    this.on('row', notice).on('state', notice).on('reset', reset);
+    signal?.addEventListener('abort', stop);
+    try {
+      while (!signal?.aborted) {
+        const { queue, running, allowed, choice } = this.state(id);
+        const batch = fresh ? this.page(id) : { rows: [...changed.values()], more: null };
+        changed.clear();
+        fresh = due = false;
+        // `more` is there only when the rows replace all that came before.
+        yield { ...batch, queue, startedAt: running?.startedAt ?? null, allowed, choice };
+        if (!due && !signal?.aborted) await new Promise<void>((resolve) => (wake = resolve));
+      }
+    } finally {
+      this.off('row', notice).off('state', notice).off('reset', reset);
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import type { Difference } from '../checkpoints/difference.ts';
+import { type Entry, type Scope, toText } from '../checkpoints/tree.ts';
+import { BerthError } from '../common/errors.ts';
+import { decodeText } from '../files/text.ts';
+import { WORKSPACE } from '../guest/layout.ts';
+import type { Handle } from '../sandbox/handle.ts';
+import type { RowOf } from './items.ts';
+import type { Parts } from './parts.ts';
+
+/** Per session. Older turns can no longer be reviewed or undone. */
+export const KEPT_TURNS = 50;
+/** Freeing space walks the whole store, so it is done once in this many turns. */
+const TURNS_PER_SWEEP = 25;
+const MAX_LISTED_FILES = 2000;
+const MAX_SHOWN_BYTES = 2 * 1024 * 1024;
+
+/** The user's work, with ignored files such as `.env`, but not what tools install or cache. */
+const WORK: Omit<Scope, 'skipWays'> = {
+  root: WORKSPACE,
+  skipNames: [
+    '.git',
+    'node_modules',
+    '__pycache__',
+    '.next',
+    '.nuxt',
+    '.svelte-kit',
+    '.turbo',
+    '.parcel-cache',
+  ],
+  skipMarkers: ['CACHEDIR.TAG', 'pyvenv.cfg'],
+  maxFileBytes: 64 * 1024 * 1024,
+  maxEntries: 500_000,
+  maxBytes: 4 * 1024 ** 3,
+};
+
+const leaf = (entry: Entry | null) => (entry?.kind === 'folder' ? null : entry);
+
+const filesIn = (differences: Difference[]) =>
+  differences
+    .map(({ way, from, to }) => ({ way, from: leaf(from), to: leaf(to) }))
+    .filter(({ from, to }) => from || to);
+
+/** The workspace before and after each turn: what Last turn shows and Undo turn reverses. */
+export class Records {
+  #turns = 0;
+
+  constructor(private readonly parts: Parts) {}
+
+  #scope(id: string): Scope {
+    return {
+      ...WORK,
+      skipWays: this.parts.sessions.get(id).environment?.folders.map(({ path }) => path) ?? [],
+    };
+  }
+
+  take(id: string, handle: Handle, signal?: AbortSignal): Promise<string> {
+    return this.parts.snapshots.take(id, handle, this.#scope(id), signal);
+  }
+
+  async count(before: string, after: string): Promise<number> {
+    return filesIn(await this.parts.snapshots.compare(before, after)).length;
+  }
+
+  /** Call it between turns. */
+  prune(id: string): void {
+    const { chat, snapshots } = this.parts;
+    const trees = chat
+      .latest(id, 'end', KEPT_TURNS)
+      .flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+    snapshots.keepOnly(id, WORKSPACE, trees);
+    if (++this.#turns % TURNS_PER_SWEEP === 0) void snapshots.sweep();
+  }
+
+  /** A turn's end row; the last turn's if none is named. */
+  #turn(id: string, seq?: number): RowOf<'end'> | undefined {
+    const kept = this.parts.chat.latest(id, 'end', KEPT_TURNS);
+    const found = seq === undefined ? kept[0] : kept.find((each) => each.seq === seq);
+    if (!found && seq !== undefined)
+      throw new BerthError('not-found', `Only the last ${KEPT_TURNS} turns are recorded.`);
+    return found;
+  }
+
+  async describe(id: string, seq?: number) {
+    const turn = this.#turn(id, seq);
+    if (!turn) return null;
+    const { before, after, undone = null, late = false } = turn;
+    const files = before && after ? filesIn(await this.parts.snapshots.compare(before, after)) : null;
+    return {
+      seq: turn.seq,
+      recorded: files !== null,
+      late,
+      undone,
+      total: files?.length ?? 0,
+      files: (files ?? [])
+        .slice(0, MAX_LISTED_FILES)
+        .map(({ way, from, to }) => ({ path: toText(way), from, to })),
+    };
+  }
+
+  /** Recorded contents as text, or `null` if they are binary or too large to show. */
+  async text(hash: string): Promise<string | null> {
+    const bytes = await this.parts.snapshots.read(hash);
+    return bytes.length > MAX_SHOWN_BYTES ? null : (decodeText(bytes)?.text ?? null);
+  }
+
+  /** Completes the record of a turn that a crash or a rebuild cut short. */
+  async finishLate(id: string): Promise<void> {
+    const { chat, sandboxes, changes } = this.parts;
+    const turn = this.#turn(id);
+    if (!turn?.before || turn.after) return;
+    const after = await this.take(id, sandboxes.of(id).handle);
+    chat.put(id, { ...turn, after, late: true, files: await this.count(turn.before, after) });
+    changes.announce('agent.turn', id);
+  }
+
+  async undo(id: string, seq?: number) {
+    const { chat, sandboxes, snapshots, changes } = this.parts;
+    const turn = this.#turn(id, seq);
+    if (!turn?.before || !turn.after) throw new BerthError('conflict', 'There is no recorded turn to undo.');
+    const { before, after } = turn;
+    await sandboxes.of(id).wake();
+    const undone = await sandboxes
+      .of(id)
+      .upkeep((handle) => snapshots.restore(handle, this.#scope(id), after, before));
+    chat.put(id, { ...turn, undone });
+    const which = turn.seq === this.#turn(id)?.seq ? 'your last turn' : 'an earlier turn';
+    chat.remember(id, {
+      role: 'note',
+      text: `The user undid the file changes of ${which}. Read files again before you change them.`,
+    });
+    changes.announce('agent.turn', id);
+    return undone;
+  }
+}

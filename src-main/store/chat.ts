@@ -1,0 +1,81 @@
+import type { ChatState, Item, Kind, Row, RowOf, ShownRow } from '../agent/items.ts';
+import type { Database } from './database.ts';
+
+const END = Number.MAX_SAFE_INTEGER;
+
+/** Each session's chat, as rows in order. */
+export class ChatStore {
+  constructor(private readonly db: Database) {}
+
+  #rows<Found extends Row>(where: string, ...values: unknown[]): Found[] {
+    return this.db
+      .prepare<unknown[], { seq: number; record: string }>(`SELECT seq, record FROM chat_rows WHERE ${where}`)
+      .all(...values)
+      .map(({ seq, record }) => ({ ...JSON.parse(record), seq }));
+  }
+
+  add(id: string, item: Item): number {
+    return this.db
+      .prepare(
+        `INSERT INTO chat_rows
+         VALUES (:id, (SELECT coalesce(max(seq), 0) + 1 FROM chat_rows WHERE session_id = :id), :kind, :record)
+         RETURNING seq`,
+      )
+      .pluck()
+      .get({ id, kind: item.kind, record: JSON.stringify(item) }) as number;
+  }
+
+  put(id: string, { seq, ...item }: Row): void {
+    this.db
+      .prepare('UPDATE chat_rows SET record = ? WHERE session_id = ? AND seq = ?')
+      .run(JSON.stringify(item), id, seq);
+  }
+
+  get(id: string, seq: number): Row | undefined {
+    return this.#rows('session_id = ? AND seq = ?', id, seq)[0];
+  }
+
+  /** The last rows that the user sees before a place, oldest first. */
+  shown(id: string, limit: number, before = END): ShownRow[] {
+    const where = "session_id = ? AND seq < ? AND kind NOT IN ('memory', 'recap') ORDER BY seq DESC LIMIT ?";
+    return this.#rows<ShownRow>(where, id, before, limit).reverse();
+  }
+
+  /** Rows of one kind, newest first. */
+  latest<K extends Kind>(id: string, kind: K, limit = END, after = 0): RowOf<K>[] {
+    return this.#rows(
+      'session_id = ? AND kind = ? AND seq > ? ORDER BY seq DESC LIMIT ?',
+      id,
+      kind,
+      after,
+      limit,
+    );
+  }
+
+  cut(id: string, lastKept: number): void {
+    this.db.prepare('DELETE FROM chat_rows WHERE session_id = ? AND seq > ?').run(id, lastKept);
+  }
+
+  copy(from: string, to: string, last = END): void {
+    this.db.transaction(() => {
+      this.cut(to, 0);
+      this.db
+        .prepare(
+          'INSERT INTO chat_rows SELECT ?, seq, kind, record FROM chat_rows WHERE session_id = ? AND seq <= ?',
+        )
+        .run(to, from, last);
+    })();
+  }
+
+  state(id: string): ChatState | undefined {
+    const record = this.db
+      .prepare<[string], string>('SELECT record FROM chats WHERE session_id = ?')
+      .pluck()
+      .get(id);
+    return record === undefined ? undefined : JSON.parse(record);
+  }
+
+  setState(id: string, state: ChatState): void {
+    this.db.prepare('INSERT OR REPLACE INTO chats VALUES (?, ?)').run(id, JSON.stringify(state));
+  }
+}
