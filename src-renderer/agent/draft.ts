@@ -1,3 +1,5 @@
+import { create } from 'zustand';
+import type { Attachment } from '../../src-main/agent/attachments.ts';
 import type { Reference } from '../../src-main/agent/references.ts';
 import { recall, remember, useRemembered } from '../api/remembered.ts';
 
@@ -5,16 +7,37 @@ import { recall, remember, useRemembered } from '../api/remembered.ts';
 export interface Draft {
   text: string;
   references: Reference[];
+  attachments: Attachment[];
 }
 
-const EMPTY: Draft = { text: '', references: [] };
+export const EMPTY_DRAFT: Draft = { text: '', references: [], attachments: [] };
 const keyOf = (sessionId: string) => `${sessionId}/draft`;
 
-export const useDraft = (sessionId: string) => useRemembered(keyOf(sessionId), EMPTY);
+export const useDraft = (sessionId: string) => useRemembered(keyOf(sessionId), EMPTY_DRAFT);
+
+export function changeDraft(sessionId: string, change: (draft: Draft) => Partial<Draft>): void {
+  const draft = recall(keyOf(sessionId), EMPTY_DRAFT);
+  remember(keyOf(sessionId), { ...draft, ...change(draft) });
+}
+
+/** Counts the wishes for the composer to take the focus. */
+export const useFocusWishes = create(() => 0);
+
+export function focusComposer(): void {
+  remember('panel/chat/open', true);
+  useFocusWishes.setState((wishes) => wishes + 1, true);
+}
 
 /** Adds a chip to a session's draft, and `text` if nothing has been typed yet. */
 export function addToDraft(sessionId: string, reference: Reference, text = ''): void {
-  const draft = recall(keyOf(sessionId), EMPTY);
-  remember(keyOf(sessionId), { text: draft.text || text, references: [...draft.references, reference] });
-  remember('panel/chat/open', true);
+  changeDraft(sessionId, (draft) => ({
+    text: draft.text || text,
+    references: [
+      ...draft.references.filter((each) => JSON.stringify(each) !== JSON.stringify(reference)),
+      reference,
+    ],
+  }));
+  // Whoever reviews goes on to the next line.
+  if (reference.kind === 'comment') remember('panel/chat/open', true);
+  else focusComposer();
 }

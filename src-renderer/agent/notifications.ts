@@ -1,1 +1,54 @@
-export function useAgentNotifications(): void {}
+import { useQuery } from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
+import { type Outputs, trpc } from '../api/client.ts';
+import { recall, remember } from '../api/remembered.ts';
+import { selectSession, useSelectedSession } from '../shell/navigation.ts';
+import { toast } from '../ui/toasts.tsx';
+
+type Activity = Outputs['agent']['activity'][number];
+
+export const useActivity = () => useQuery(trpc.agent.activity.queryOptions()).data;
+
+/** The end row of the last turn that the user has had in view. */
+export const seenKey = (sessionId: string) => `${sessionId}/chat/seen`;
+
+/** A browser asks only in answer to something that the user did, such as sending. */
+export function allowNotifications(): void {
+  if (Notification.permission === 'default') void Notification.requestPermission();
+}
+
+function newsOf(before: Activity | undefined, { state, last }: Activity): string | null {
+  if (state === 'asking' && before?.state !== 'asking') return 'needs an answer';
+  if (!last || last.seq <= (before?.last?.seq ?? 0) || last.outcome === 'stopped') return null;
+  return last.outcome === 'done' ? 'has finished' : 'has failed';
+}
+
+/** Tells of a turn that ends or asks, unless the user is looking at it. */
+export function useAgentNotifications(): void {
+  const all = useActivity();
+  const selected = useSelectedSession();
+  const known = useRef<Activity[]>(undefined);
+  useEffect(() => {
+    for (const now of all ?? []) {
+      const { id, name, last } = now;
+      if (id === selected && last && recall(seenKey(id), 0) !== last.seq) remember(seenKey(id), last.seq);
+      const news =
+        known.current &&
+        newsOf(
+          known.current.find((each) => each.id === id),
+          now,
+        );
+      if (!news) continue;
+      const show = () => {
+        selectSession(id);
+        remember('panel/chat/open', true);
+        window.focus();
+      };
+      if (id !== selected || !recall('panel/chat/open', true))
+        toast(`“${name}” ${news}.`, { label: 'Show', run: show });
+      if (!document.hasFocus() && Notification.permission === 'granted')
+        new Notification(name, { body: `The agent ${news}.`, tag: id }).onclick = show;
+    }
+    known.current = all;
+  }, [all, selected]);
+}

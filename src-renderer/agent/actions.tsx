@@ -1,0 +1,79 @@
+import { create } from 'zustand';
+import { api, fetchBytes, ProblemError, type Session } from '../api/client.ts';
+import { remember } from '../api/remembered.ts';
+import { showTab } from '../shell/navigation.ts';
+import { confirm } from '../ui/Dialog.tsx';
+import { count, formatBytes } from '../ui/format.ts';
+import { Notice } from '../ui/states.tsx';
+import { toast } from '../ui/toasts.tsx';
+import { changeDraft } from './draft.ts';
+import type { Models } from './useChat.ts';
+
+/** By session: an earlier turn that is shown in place of the last one. */
+export const useReviewed = create<Record<string, number | undefined>>(() => ({}));
+
+export function reviewTurn(id: string, seq?: number): void {
+  useReviewed.setState({ [id]: seq });
+  remember(`${id}/changes/view`, 'last-turn');
+  showTab(id, 'changes');
+}
+
+export async function undoTurn(id: string, seq: number, files: number): Promise<void> {
+  const agreed = await confirm({
+    title: 'Undo this turn?',
+    description: `${count(files, 'file')} will be put back as before the turn. Any that has changed since is left as it is.`,
+    label: 'Undo turn',
+  });
+  if (!agreed) return;
+  const { changed, unkept } = await api.agent.undo.mutate({ id, seq });
+  if (changed.length + unkept.length > 0) reviewTurn(id, seq);
+  else toast('The turn was undone.');
+}
+
+export async function installAgent(
+  session: Session,
+  { id, name, install }: Models['choices'][number],
+): Promise<void> {
+  const connect = session.network === 'offline';
+  const agreed = await confirm({
+    title: `Install ${name}?`,
+    description:
+      "This joins the session's setup, which then runs again in a new container. Your files stay; terminals end, and what you installed by hand goes.",
+    label: connect ? 'Connect and rebuild' : 'Rebuild',
+    children: (
+      <>
+        <pre className="chat-command">{install}</pre>
+        {connect && (
+          <Notice tone="warning">
+            Setup has the network while it runs, with the project's own install scripts. Afterwards the
+            session is offline again.
+          </Notice>
+        )}
+      </>
+    ),
+  });
+  if (agreed) await api.agent.install.mutate({ id: session.id, agent: id, connect });
+}
+
+/** By session: how many attachments are on their way. */
+export const useUploads = create<Record<string, number>>(() => ({}));
+
+export async function attach(id: string, file: File, { maxBytes }: Models['attachments']): Promise<void> {
+  if (file.size > maxBytes) {
+    const message = `${file.name} has ${formatBytes(file.size)}, and an attachment can be up to ${formatBytes(maxBytes)}.`;
+    return toast({ code: 'too-large', message, fix: 'Put it in the project and mention it with @.' });
+  }
+  const step = (by: number) => useUploads.setState((uploads) => ({ [id]: (uploads[id] ?? 0) + by }));
+  step(1);
+  try {
+    const body = await file.arrayBuffer().catch(() => {
+      throw new ProblemError({ code: 'invalid', message: `${file.name} is not a file that can be read.` });
+    });
+    const kept = await (
+      await fetchBytes('/api/attachment', { id, name: file.name }, { method: 'POST', body })
+    ).json();
+    changeDraft(id, ({ attachments }) => ({ attachments: [...attachments, kept] }));
+  } finally {
+    step(-1);
+  }
+}
