@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/{unit,integration,e2e}/**/*.test.ts'],
+    // Suites that are too slow for `npm test` have commands of their own, which name them here.
+    include: [`test/${process.env.BERTH_SUITE ?? '{unit,integration,e2e}'}/**/*.test.ts`],
     setupFiles: ['test/support/setup.ts'],
     // These bound a hang. No test relies on them, and none asserts a speed.
     testTimeout: 180_000,

@@ -66,12 +66,19 @@ async function buildProcesses() {
   await Promise.all([
     build({
       ...node,
-      entryPoints: { cli: 'src-main/cli/main.ts', core: 'src-main/core.ts' },
+      entryPoints: { main: 'src-main/cli/main.ts', core: 'src-main/core.ts' },
       format: 'esm',
       splitting: true,
       banner: {
-        js: "#!/usr/bin/env node\nconst require = process.getBuiltinModule('module').createRequire(import.meta.url);",
+        js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
       },
+    }),
+    build({
+      ...node,
+      entryPoints: { cli: 'scripts/launcher.mjs' },
+      format: 'esm',
+      target: 'node16',
+      banner: { js: '#!/usr/bin/env node' },
     }),
     build({ ...commonJs, entryPoints: { guest: 'src-main/guest/main.ts' } }),
     // The shell only loads the core when it must host it, so it also runs on an Electron with an older Node.
@@ -107,5 +114,5 @@ async function buildRenderer() {
 }
 
 mkdirSync('dist', { recursive: true });
-await part('main process', ['src-main', 'src-preload'], buildProcesses);
+await part('main process', ['src-main', 'src-preload', 'scripts'], buildProcesses);
 await part('window', ['src-renderer'], buildRenderer);

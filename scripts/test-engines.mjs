@@ -19,7 +19,12 @@ function podman5() {
   const quoted = (...parts) => JSON.stringify(path.join(...parts));
   const run = '/run/berth-podman5';
   const files = {
-    CONTAINERS_STORAGE_CONF: ['[storage]', 'driver = "overlay"', `graphroot = ${quoted(state, 'root')}`, `runroot = ${quoted(run, 'root')}`],
+    CONTAINERS_STORAGE_CONF: [
+      '[storage]',
+      'driver = "overlay"',
+      `graphroot = ${quoted(state, 'root')}`,
+      `runroot = ${quoted(run, 'root')}`,
+    ],
     CONTAINERS_CONF: [
       '[network]',
       // The same as the system's Podman, so that both keep to one set of rules.
@@ -35,7 +40,8 @@ function podman5() {
     ],
   };
   const env = { ...process.env, PATH: `${bin}:${process.env.PATH}` };
-  for (const [name, lines] of Object.entries(files)) writeFileSync((env[name] = path.join(state, name)), `${lines.join('\n')}\n`);
+  for (const [name, lines] of Object.entries(files))
+    writeFileSync((env[name] = path.join(state, name)), `${lines.join('\n')}\n`);
   return { cwd: ROOT, env, node: process.execPath };
 }
 
@@ -46,10 +52,30 @@ function rootless(stack) {
   const copy = mkdtempSync('/var/tmp/berth-rootless-');
   stack.defer(() => rmSync(copy, { recursive: true, force: true }));
   must('cp', ['-a', path.dirname(path.dirname(process.execPath)), path.join(copy, 'node')]);
-  must('cp', ['-aH', ...['dist', 'node_modules', 'resources', 'src-main', 'test', 'package.json', 'tsconfig.json', 'vitest.config.ts'].map((name) => path.join(ROOT, name)), copy]);
+  must('cp', [
+    '-aH',
+    ...[
+      'dist',
+      'node_modules',
+      'resources',
+      'src-main',
+      'test',
+      'package.json',
+      'tsconfig.json',
+      'vitest.config.ts',
+    ].map((name) => path.join(ROOT, name)),
+    copy,
+  ]);
   must('chown', ['-hR', `${uid}:${gid}`, copy]);
   const { BERTH_CHROMIUM, BERTH_WAIT_MS, NODE_EXTRA_CA_CERTS, NO_COLOR } = process.env;
-  const env = { HOME, PATH: `${copy}/node/bin:/usr/bin:/usr/sbin:/bin`, BERTH_CHROMIUM, BERTH_WAIT_MS, NODE_EXTRA_CA_CERTS, NO_COLOR };
+  const env = {
+    HOME,
+    PATH: `${copy}/node/bin:/usr/bin:/usr/sbin:/bin`,
+    BERTH_CHROMIUM,
+    BERTH_WAIT_MS,
+    NODE_EXTRA_CA_CERTS,
+    NO_COLOR,
+  };
   return { cwd: copy, env, uid: Number(uid), gid: Number(gid), node: path.join(copy, 'node/bin/node') };
 }
 
@@ -69,7 +95,10 @@ function main([name, ...args]) {
   }
   must(node, ['dist/cli.js', 'doctor'], options);
   const tests = args.length > 0 ? args : ['test/integration'];
-  return spawnSync(node, ['node_modules/vitest/vitest.mjs', 'run', ...tests], { ...options, stdio: 'inherit' }).status;
+  return spawnSync(node, ['node_modules/vitest/vitest.mjs', 'run', ...tests], {
+    ...options,
+    stdio: 'inherit',
+  }).status;
 }
 
 process.exitCode = main(process.argv.slice(2));

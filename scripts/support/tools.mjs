@@ -14,13 +14,24 @@ export function must(file, args, options = {}) {
   if (status !== 0) throw error ?? new Error(`${file} ${args.join(' ')} ended with code ${status}.`);
 }
 
-export const succeeds = (file, args, options = {}) => spawnSync(file, args, { stdio: 'ignore', ...options }).status === 0;
+export const succeeds = (file, args, options = {}) =>
+  spawnSync(file, args, { stdio: 'ignore', ...options }).status === 0;
 
 /** The folder of a conda-forge package, installed on first use. */
 export function condaPackage(spec, program) {
   const prefix = path.join(CACHE, spec.replace('=', '-'));
   if (!existsSync(path.join(prefix, 'bin', program))) {
-    must('micromamba', ['create', '--quiet', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', spec]);
+    must('micromamba', [
+      'create',
+      '--quiet',
+      '--yes',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '--channel',
+      'conda-forge',
+      spec,
+    ]);
   }
   return prefix;
 }

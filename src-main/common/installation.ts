@@ -1,8 +1,8 @@
 import path from 'node:path';
 
-// Every bundle lies directly in dist/. Files that other programs read are unpacked beside the archive.
-const dist = import.meta.dirname.replace(/app\.asar(?=[\\/])/, 'app.asar.unpacked');
+/** Every bundle lies directly in dist/. */
+export const distFile = (...parts: string[]): string => path.join(import.meta.dirname, ...parts);
 
-export const distFile = (...parts: string[]): string => path.join(dist, ...parts);
-
-export const resourceFile = (...parts: string[]): string => path.join(dist, '..', 'resources', ...parts);
+/** Other programs read these, so a packaged app has them unpacked beside its archive. */
+export const resourceFile = (...parts: string[]): string =>
+  distFile('..', 'resources', ...parts).replace(/app\.asar(?=[\\/])/, 'app.asar.unpacked');

@@ -44,7 +44,10 @@ export function installMenu(window: BrowserWindow): void {
     },
     // Elsewhere this menu would take Ctrl-W and Ctrl-M away from terminals.
     ...(mac ? [{ role: 'windowMenu' } as const] : []),
-    { role: 'help', submenu: [command('Check Podman', 'app.doctor')] },
+    {
+      role: 'help',
+      submenu: [command('Check Podman', 'app.doctor'), command('Copy Diagnostics', 'app.diagnostics')],
+    },
   ];
   Menu.setApplicationMenu(Menu.buildFromTemplate(template));
 }

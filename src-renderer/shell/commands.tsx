@@ -1,5 +1,6 @@
 import {
   ArrowRight,
+  ClipboardList,
   FolderOpen,
   HardDrive,
   PanelLeft,
@@ -9,7 +10,7 @@ import {
   SquareKanban,
   Stethoscope,
 } from 'lucide-react';
-import type { Session } from '../api/client.ts';
+import { api, type Session } from '../api/client.ts';
 import { Palette } from '../commands/Palette.tsx';
 import { useCommands } from '../commands/registry.ts';
 import { DoctorDialog } from '../engine/DoctorDialog.tsx';
@@ -17,6 +18,7 @@ import { newSession, openFolder, trySample } from '../sessions/open.tsx';
 import { SettingsDialog } from '../settings/SettingsDialog.tsx';
 import { openDialog } from '../ui/Dialog.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
+import { copyText } from '../ui/toasts.tsx';
 import { selectSession, showPage } from './navigation.ts';
 
 /** The commands that are there whatever is shown. */
@@ -77,6 +79,13 @@ export function useAppCommands(sessions: Session[], current: Session | undefined
       group,
       icon: Stethoscope,
       run: () => void openDialog(<DoctorDialog />),
+    },
+    {
+      id: 'app.diagnostics',
+      title: 'Copy diagnostics',
+      group,
+      icon: ClipboardList,
+      run: async () => copyText(await api.app.diagnostics.mutate()),
     },
     ...sessions.map(({ id, name, projectName }) => ({
       id: `session.show.${id}`,

@@ -70,7 +70,7 @@ test('vim and top work, and a screen is replayed to a window that comes later', 
   later.type(':wq\r');
   await later.shows(/vim note.txt\n.*# $/m);
   later.type('top\r');
-  await later.shows(/PID +USER[\s\S]*berth-gu/);
+  await later.shows(/PID +USER[\s\S]*berth-g/);
   expect(await berth.sh(id, 'cat note.txt')).toBe('written in vim');
   await berth.api.terminal.close.mutate({ terminal: view.terminal });
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { gatherDiagnostics } from '../../diagnostics/gather.ts';
 import { type Check, diagnose } from '../../sandbox/doctor.ts';
 import { procedure, router } from '../trpc.ts';
 
@@ -16,6 +17,8 @@ export const appRouter = router({
   doctor: procedure.query(
     ({ ctx }): Promise<Check[]> => Array.fromAsync(diagnose(() => ctx.bench.sandboxes.podman())),
   ),
+
+  diagnostics: procedure.mutation(({ ctx }) => gatherDiagnostics(ctx.bench)),
 
   /** What windows remember: layout, open tabs and the like. */
   preferences: procedure.query(({ ctx }) => ctx.bench.preferences.below('ui/')),

@@ -1,0 +1,135 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { chromium } from 'playwright-core';
+import { expect, test } from 'vitest';
+import { Berth } from '../support/berth.ts';
+import { button, terminalText } from '../support/browser.ts';
+import { describeDesktop, desktopEnv, ELECTRON } from '../support/desktop.ts';
+import { request } from '../support/http.ts';
+import { makeProject, ROOT, tempFolder } from '../support/project.ts';
+
+const SLOW = { timeout: 900_000 };
+const run = async (file, args, options = {}) =>
+  (await promisify(execFile)(file, args, { maxBuffer: 1e8, ...options })).stdout.trim();
+/** Without what the npm that runs these tests says about its own project. */
+const OUTSIDE = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/i.test(name)));
+
+const SOURCES = {
+  'the packed tarball': async () => {
+    const folder = tempFolder();
+    await run('npm', ['pack', '--pack-destination', folder], { cwd: ROOT, env: OUTSIDE });
+    return path.join(folder, readdirSync(folder)[0]);
+  },
+  'a git URL': async () =>
+    `git+${pathToFileURL(ROOT)}#${await run('git', ['rev-parse', 'HEAD'], { cwd: ROOT })}`,
+};
+
+test.for(Object.keys(SOURCES))(
+  'npm install -g of %s gives a berth that runs the main job',
+  SLOW,
+  async (source) => {
+    const prefix = tempFolder();
+    await run('npm', ['install', '--global', '--prefix', prefix, await SOURCES[source]()], {
+      cwd: prefix,
+      env: OUTSIDE,
+    });
+    const installed = path.join(prefix, 'lib/node_modules/berth');
+    for (const file of ['Containerfile', 'image-from-debian.sh', 'sample/berth.json'])
+      expect(existsSync(path.join(installed, 'resources', file))).toBe(true);
+
+    await using owner = new Berth();
+    const berth = (...args) => run(path.join(prefix, 'bin/berth'), args, { cwd: prefix, env: owner.env });
+    try {
+      await berth('doctor', '--fix');
+      const services = { web: { command: 'python3 -m http.server 8000', port: 8000 } };
+      const id = await berth('new', makeProject({ 'berth.json': { services } }), '--yes');
+      await berth('exec', id, '--', 'sh', '-c', 'echo edited > index.html');
+      const url = await berth('url', id, '8000');
+      await expect.poll(async () => (await request(url)).text).toBe('edited\n');
+    } finally {
+      await berth('quit');
+    }
+  },
+);
+
+describeDesktop('the packaged Linux app', () => {
+  test('has every file that it needs, and its window runs the main job', SLOW, async () => {
+    const output = tempFolder();
+    const dist = process.env.BERTH_ELECTRON_DIST ?? path.dirname(ELECTRON);
+    const version = readFileSync(path.join(dist, 'version'), 'utf8').trim();
+    const { build } = await import('electron-builder');
+    // An Electron before 29 lacks one of the fuses.
+    const electronFuses = Number.parseInt(version, 10) < 29 ? { grantFileProtocolExtraPrivileges: null } : {};
+    await build({
+      projectDir: ROOT,
+      linux: ['dir'],
+      publish: 'never',
+      config: { electronDist: dist, electronVersion: version, electronFuses, directories: { output } },
+    });
+
+    const app = path.join(output, 'linux-unpacked');
+    const unpacked = readdirSync(path.join(app, 'resources/app.asar.unpacked'), { recursive: true }).join(
+      '\n',
+    );
+    for (const file of [
+      /^dist\/guest\.cjs$/m,
+      /^resources\/Containerfile$/m,
+      /^resources\/sample\/berth\.json$/m,
+      /node-pty\/.*pty\.node$/m,
+      /better-sqlite3\/.*linux.*\.node$/m,
+    ])
+      expect(unpacked).toMatch(file);
+
+    // The archive's own core, under plain Node, shows that no package or page is missing from it.
+    const contents = tempFolder();
+    (await import('@electron/asar')).extractAll(path.join(app, 'resources/app.asar'), contents);
+    await using berth = new Berth();
+    const serve = `const core = await (await import(process.argv[1])).startCore(JSON.parse(process.argv[2]), 'serve'); process.on('SIGTERM', core.quit); console.log('up'); await core.ended; process.exit()`;
+    const home = JSON.stringify({
+      data: berth.home,
+      named: berth.home,
+      id: 'packaged',
+      runtime: tempFolder(),
+    });
+    const core = spawn(
+      process.execPath,
+      ['--input-type=module', '-e', serve, path.join(contents, 'dist/core.js'), home],
+      { stdio: ['ignore', 'pipe', 'inherit'] },
+    );
+    await once(core.stdout, 'data');
+
+    const env = { ...(await desktopEnv(berth)), ELECTRON_RUN_AS_NODE: '1' };
+    const window = spawn(
+      path.join(app, 'berth-desktop'),
+      ['--no-sandbox', '--disable-gpu', '--remote-debugging-port=0'],
+      { env },
+    );
+    try {
+      let endpoint;
+      for await (const line of createInterface({ input: window.stderr }))
+        if ((endpoint = /ws:\S+/.exec(line)?.[0])) break;
+      window.stderr.resume();
+      const context = (await chromium.connectOverCDP(endpoint, { noDefaults: true })).contexts()[0];
+      await expect.poll(() => context.pages().length).toBeGreaterThan(0);
+      const [page] = context.pages();
+      await button(page, /Try the sample/).click();
+      await expect.poll(() => context.pages().length).toBe(2);
+      await button(context.pages()[1], /Depart/)
+        .first()
+        .waitFor();
+      await button(page, 'New terminal').click();
+      await expect.poll(() => terminalText(page)).toContain('/workspace');
+      expect(
+        (await berth.cli(['rm', JSON.parse((await berth.cli(['ls', '--json'])).stdout)[0].id])).code,
+      ).toBe(0);
+    } finally {
+      for (const child of [window, core]) child.kill();
+      await once(core, 'exit');
+    }
+  });
+});
