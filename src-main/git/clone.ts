@@ -47,6 +47,12 @@ export async function makeClone(
   const patterns = files.map(({ name }) => `/${name.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}\n`);
   await appendFile(path.join(clone.path, '.git', 'info', 'exclude'), patterns.join(''));
   const tree = await recordStart(clone.path);
+  if (existsSync(path.join(clone.path, 'package.json'))) {
+    // The session's own node_modules will cover any that is committed, which must not land as a deletion.
+    const input = await gitBytes(clone.path, ['ls-files', '-z', '--', 'node_modules']);
+    if (input.length > 0)
+      await git(clone.path, ['update-index', '--skip-worktree', '-z', '--stdin'], { input });
+  }
 
   const copied: Origin['copied'] = {};
   for (const { name, source } of files) {

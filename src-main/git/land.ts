@@ -72,7 +72,7 @@ function withWork<T>(
 }
 
 /** What landing would bring. */
-export function planLanding(bench: Foundation, id: string) {
+export function planLanding(bench: Workbench, id: string) {
   return withWork(bench, id, async (parts) => {
     const [{ store, base, tip, snapshot }] = parts;
     const changes = await Promise.all(parts.map((part) => changesBetween(part.store, part.base, part.tip)));
@@ -88,6 +88,7 @@ export function planLanding(bench: Foundation, id: string) {
         .flatMap((each) => [...each.values()])
         .filter(({ after }) => after?.mode !== MODE.submodule).length,
       autoRuns: (await Promise.all(parts.map(findAutoRuns))).flat(),
+      unsaved: bench.unsaved.paths(id),
       leftOut: parts.flatMap((part) => part.snapshot.strangers),
     };
   });

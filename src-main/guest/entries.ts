@@ -23,6 +23,7 @@ import { entryPath } from './workspacePath.ts';
 
 /** A larger file is known by its size and time of change. */
 const MAX_HASHED_BYTES = 8 * 1024 * 1024;
+const FILES_AT_ONCE = 32;
 
 export async function hashOf(file: Buffer): Promise<string> {
   const hash = createHash('sha256');
@@ -82,7 +83,12 @@ export const entryOps = {
   /** For each path, something that changes when its content does. '' if it is missing. */
   async 'files.stamps'({ paths }: { paths: string[] }) {
     const stamps: string[] = [];
-    for (const name of paths) stamps.push(await stampOf(name).catch(() => ''));
+    for (let at = 0; at < paths.length; at += FILES_AT_ONCE)
+      stamps.push(
+        ...(await Promise.all(
+          paths.slice(at, at + FILES_AT_ONCE).map((name) => stampOf(name).catch(() => '')),
+        )),
+      );
     return stamps;
   },
 

@@ -89,6 +89,9 @@ export function applyTheme(dark: boolean): void {
       'editorIndentGuide.background1': colour('--line'),
       'editorWidget.background': colour('--bg-raised'),
       'editorCursor.foreground': accent,
+      ...Object.fromEntries(
+        [1, 2, 3].map((depth) => [`editorBracketHighlight.foreground${depth}`, colour('--text-muted')]),
+      ),
       focusBorder: accent,
     },
   });

@@ -1,6 +1,7 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import type { Change } from '../../src-main/git/changes.ts';
 import type { Outputs } from '../api/client.ts';
+import type { Tint } from '../files/highlight.ts';
 import { readable } from '../files/paths.ts';
 import { Canvas } from '../files/pictures.tsx';
 import { formatBytes } from '../ui/format.ts';
@@ -77,6 +78,29 @@ export function ChangeBody(props: Props) {
   );
 }
 
+/** Colouring reads a whole file in one go, so a large one stays plain. */
+const MAX_TINTED_CHARS = 150_000;
+
+/** The diff shows at once, and gets its colours when the editor's languages have loaded. */
+function useTints(path: string, before: string | null, after: string | null) {
+  const [made, setMade] = useState<{
+    before: string | null;
+    after: string | null;
+    old: Tint[][];
+    new: Tint[][];
+  }>();
+  useEffect(() => {
+    if (Math.max(before?.length ?? 0, after?.length ?? 0) > MAX_TINTED_CHARS) return;
+    let wanted = true;
+    void import('../files/highlight.ts').then(async ({ highlight }) => {
+      const [old, fresh] = [await highlight(path, before ?? ''), await highlight(path, after ?? '')];
+      if (wanted) setMade({ before, after, old, new: fresh });
+    });
+    return () => void (wanted = false);
+  }, [path, before, after]);
+  return made?.before === before && made?.after === after ? made : undefined;
+}
+
 function TextChange({
   id,
   change,
@@ -85,11 +109,13 @@ function TextChange({
   hunkActions,
 }: Props & { content: Extract<Content, { kind: 'text' }> }) {
   const diff = useDiff(content.before, content.after);
+  const tints = useTints(change.path, content.before, content.after);
   const [writing, setWriting] = useState<CommentPlace | null>(null);
   const below = useComments(id, change.path, writing, () => setWriting(null));
   return (
     <Diff
       diff={diff}
+      tints={tints}
       // With one side only, half of the width would be blank.
       split={split && content.before !== null && content.after !== null}
       hunkActions={hunkActions}

@@ -1,5 +1,6 @@
 import { MessageSquarePlus, UnfoldVertical } from 'lucide-react';
 import { Fragment, type KeyboardEvent, type ReactNode, useMemo, useState } from 'react';
+import type { Tint } from '../files/highlight.ts';
 import { classes } from '../ui/classes.ts';
 import { count } from '../ui/format.ts';
 import { type Block, diffBlocks, diffRows, markWords, type Row, splitLines } from './diffModel.ts';
@@ -22,6 +23,8 @@ interface DiffProps {
   diff: ReturnType<typeof useDiff>;
   split?: boolean;
   pageRows?: number;
+  /** Syntax colours, by line. */
+  tints?: Record<Side, Tint[][]>;
   /** Buttons for one change. */
   hunkActions?(block: Block): ReactNode;
   /** Lines count from 1. */
@@ -42,6 +45,7 @@ export function Diff({
   diff: { lines, blocks },
   split = false,
   pageRows = PAGE_ROWS,
+  tints,
   hunkActions,
   onComment,
   below,
@@ -79,6 +83,7 @@ export function Diff({
         </span>
         <Code
           line={whole}
+          tints={tints?.[side][index]}
           twin={row.changed ? lines[other][row.twin ?? row[other] ?? -1] : undefined}
           changed={row.changed}
         />
@@ -147,12 +152,48 @@ const shown = (line: string) =>
 const visible = (text: string) =>
   text.replace(/\p{Bidi_Control}/gu, (mark) => `‹U+${mark.charCodeAt(0).toString(16).toUpperCase()}›`);
 
-function Code({ line, twin, changed }: { line: string; twin?: string; changed: boolean }) {
+/** The part of a line that starts at `from`, in its colours. */
+function tinted(text: string, from: number, tints: Tint[] = []) {
+  if (tints.length === 0) return text;
+  return tints.map(({ offset, colour }, index) => {
+    const piece = text.slice(
+      Math.max(0, offset - from),
+      Math.max(0, (tints[index + 1]?.offset ?? Number.POSITIVE_INFINITY) - from),
+    );
+    return piece && colour ? (
+      <span key={offset} style={{ color: `var(${colour})` }}>
+        {piece}
+      </span>
+    ) : (
+      piece
+    );
+  });
+}
+
+function Code({
+  line,
+  twin,
+  changed,
+  tints,
+}: {
+  line: string;
+  twin?: string;
+  changed: boolean;
+  tints?: Tint[];
+}) {
   const parts = useMemo(() => markWords(visible(shown(line)), twin && visible(shown(twin))), [line, twin]);
+  let end = 0;
   return (
     <code>
-      {/* biome-ignore lint/suspicious/noArrayIndexKey: parts have no identity but their place */}
-      {parts.map(({ text, marked }, index) => (marked ? <mark key={index}>{text}</mark> : text))}
+      {parts.map(({ text, marked }) => {
+        const from = end;
+        end += text.length;
+        return marked ? (
+          <mark key={from}>{text}</mark>
+        ) : (
+          <Fragment key={from}>{tinted(text, from, tints)}</Fragment>
+        );
+      })}
       {changed && !line.endsWith('\n') && <span className="diff-aside">no newline at the end</span>}
     </code>
   );

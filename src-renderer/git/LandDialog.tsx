@@ -115,6 +115,11 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
           </ul>
         </Notice>
       )}
+      {plan?.unsaved.map((name) => (
+        <Notice key={name} tone="warning">
+          <code>{readable(name)}</code> has unsaved edits in the editor, which are left out.
+        </Notice>
+      ))}
       {plan?.leftOut.map((name) => (
         <Notice key={name} tone="warning">
           <code>{readable(name)}</code> is a git repository of its own, so its files are left out.

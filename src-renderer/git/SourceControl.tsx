@@ -237,7 +237,9 @@ function ChangeList({ session: { id, inPlace }, status, active }: PartProps) {
         return (
           <>
             {!row.heading && <FileIcon path={change.path} />}
-            <span className="grow row">{row.heading ?? <PathLabel path={change.path} />}</span>
+            <span className="grow row">
+              {row.heading ? `${row.heading} ` : <PathLabel path={change.path} />}
+            </span>
             <span className="change-actions">
               {actionsOf(row).map(({ label, icon, off, run }) => (
                 <IconButton

@@ -177,6 +177,12 @@ test('the tree, search and previews', async () => {
   await page.getByRole('searchbox', { name: 'Search in files' }).fill('free');
   await row(page, /return render/).click();
   await page.getByText('Ln 8, Col 3').waitFor();
+  const colourOf = (word) =>
+    page
+      .locator('.view-line span span', { hasText: word })
+      .first()
+      .evaluate((span) => getComputedStyle(span).color);
+  await expect.poll(async () => (await colourOf('return')) === (await colourOf('render'))).toBe(false);
   await page.keyboard.press('Shift+ArrowDown');
   await screenshot(page, 'search');
   await button(page, 'Add to chat').click();
@@ -231,7 +237,7 @@ test('work is reviewed, staged by hunk, committed and landed, in a small window'
   );
   await using page = await open('changes');
   const card = page.getByRole('article', { name: 'src/app.ts' });
-  await card.getByText('moored').hover();
+  await card.locator('mark', { hasText: 'moored' }).hover();
   await button(card, 'Comment on line 6').click();
   await page.keyboard.type('Where is moored from?\n');
   await expect.poll(references).toContainEqual({
@@ -244,6 +250,7 @@ test('work is reviewed, staged by hunk, committed and landed, in a small window'
   });
   await page.getByText('Renamed from notes.txt').waitFor();
   await page.getByText('Changed from a plain file to an executable file').waitFor();
+  await card.locator('code span[style]', { hasText: 'const' }).first().waitFor();
   await screenshot(page, 'review');
   await button(page, 'Side by side').click();
   await card.locator('.diff-pair').first().waitFor();
@@ -254,7 +261,7 @@ test('work is reviewed, staged by hunk, committed and landed, in a small window'
   await card.getByRole('checkbox', { name: 'Viewed' }).click();
   await page.getByText('1 of 4 viewed').waitFor();
   await berth.sh(session.id, 'sed -i s/14/15/ src/app.ts');
-  await card.getByText('15', { exact: true }).waitFor();
+  await card.locator('mark', { hasText: '15' }).waitFor();
   await page.getByText('0 of 4 viewed').waitFor();
 
   await page.setViewportSize({ width: 1024, height: 700 });

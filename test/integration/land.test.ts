@@ -289,9 +289,13 @@ describe('other shapes of project', () => {
     ]);
   });
 
-  test('a shallow clone with a submodule', async () => {
+  test('a shallow clone with a submodule and committed packages', async () => {
     const library = makeProject({ 'lib.txt': lines() });
-    const upstream = makeProject();
+    const upstream = makeProject({
+      'package.json': {},
+      'berth.json': { network: 'none' },
+      'node_modules/kept/index.js': '',
+    });
     git(upstream, 'submodule', 'add', '--quiet', library, 'vendor/lib');
     commitAll(upstream);
     const project = tempFolder();
@@ -328,6 +332,7 @@ describe('other shapes of project', () => {
       after: lines({ 1: 'session' }),
     });
     await land(id);
+    expect(git(project, 'diff', '--name-only', 'main', branch)).toBe('top.txt\nvendor/lib');
     expect(git(inner, 'show', `${git(project, 'rev-parse', `${branch}:vendor/lib`)}:lib.txt`)).toContain(
       'session',
     );

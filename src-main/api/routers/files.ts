@@ -12,7 +12,7 @@ const text = z.string().max(MAX_FILE_BYTES, 'That text is too long to save.');
 const atPath = sessionProcedure.input(z.object({ path }));
 
 const FOLLOW_CONTENT = ['git.status', 'git.review', 'git.diff', 'git.history'];
-const FOLLOW_NAMES = ['files.list', 'files.filter', 'git.ignored'];
+const FOLLOW_NAMES = ['files.list', 'files.filter', 'files.find', 'git.ignored'];
 
 // It brings the tables of every encoding, so it loads with the first file.
 const editor = () => import('../../files/editor.ts');

@@ -30,6 +30,7 @@ export function addLandCommands(program: Command): void {
       using client = await connect();
       const { git } = client.api;
       const plan = await git.planLanding.mutate({ id });
+      for (const name of plan.unsaved) note(`${name} has unsaved edits in the editor, which are left out.`);
       if (plan.empty) return note('The session has no work to land.');
       for (const name of plan.leftOut)
         note(`${name} is a git repository of its own, so its files are left out.`);
