@@ -1,3 +1,6 @@
+import type { PaneRules } from '../../src-preload/bridge.ts';
+import { isLoopback } from '../preview/site.ts';
+
 const parse = (url: string): URL | null => {
   try {
     return new URL(url);
@@ -17,3 +20,12 @@ export function previewSlug(url: string): string | null {
 }
 
 export const partitionFor = (slug: string): string => `persist:preview-${slug}`;
+
+/** Whether a session's pane may ask for an address. This computer is out of reach but for the session's ports. */
+export function mayLoad(address: string, rules: PaneRules | undefined): boolean {
+  const url = parse(address.replace(/^ws/, 'http'));
+  if (!url || !rules) return false;
+  if (!isWebUrl(url.href)) return /^(data|blob|about|devtools|chrome-extension|chrome):$/.test(url.protocol);
+  if (Object.values(rules.origins).includes(url.origin) || rules.allowed.includes(url.host)) return true;
+  return rules.online && !isLoopback(url.hostname) && !/\.localhost\.?$|^\[::ffff:/.test(url.hostname);
+}

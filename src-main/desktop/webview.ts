@@ -1,12 +1,38 @@
-import type { Event, WebContents, WebPreferences } from 'electron';
-import { isWebUrl, originOfUrl, partitionFor, previewSlug } from './urls.ts';
+import {
+  type Event,
+  type Session,
+  session,
+  type WebContents,
+  type WebPreferences,
+  webContents,
+} from 'electron';
+import type { Emulation, PaneRules } from '../../src-preload/bridge.ts';
+import { distFile } from '../common/installation.ts';
+import { PANE_HEADER } from '../preview/requests.ts';
+import { toPublic } from '../preview/site.ts';
+import { isWebUrl, mayLoad, originOfUrl, partitionFor, previewSlug } from './urls.ts';
+
+/** Electron has no pop-up blocker. */
+const MAX_POPUPS = 3;
+
+interface Pane {
+  rules: PaneRules;
+  blocked(address: string): void;
+  popups: number;
+}
+
+/** By the storage partition, of which each session has one. */
+const panes = new WeakMap<Session, Pane>();
+
+export const isPreview = (contents: WebContents): boolean => panes.has(contents.session);
 
 /** A webview may show only a session's preview, in that session's storage, with no power of its own. */
 export function vetWebview(event: Event, preferences: WebPreferences, params: Record<string, string>): void {
   const slug = previewSlug(params.src ?? '');
   if (!slug || params.partition !== partitionFor(slug)) return event.preventDefault();
-  delete preferences.preload;
+  watchRequests(session.fromPartition(params.partition));
   Object.assign(preferences, {
+    preload: distFile('pane.cjs'),
     contextIsolation: true,
     sandbox: true,
     webSecurity: true,
@@ -21,9 +47,81 @@ export function vetWebview(event: Event, preferences: WebPreferences, params: Re
   } satisfies WebPreferences);
 }
 
-export function guardPreview(contents: WebContents, workbenchOrigin: string): void {
-  contents.setWindowOpenHandler(() => ({ action: 'deny' }));
-  contents.on('will-navigate', (event, url) => {
-    if (!isWebUrl(url) || originOfUrl(url) === workbenchOrigin) event.preventDefault();
+/** Holds every request to the session's rules, those of navigations and workers included. */
+function watchRequests(partition: Session): void {
+  partition.webRequest.onBeforeRequest(({ url, resourceType }, answer) => {
+    const pane = panes.get(partition);
+    if (mayLoad(url, pane?.rules)) return answer({});
+    const routed = toPublic(url, pane?.rules.origins ?? {});
+    if (routed !== url && resourceType !== 'webSocket') return answer({ redirectURL: routed });
+    if (resourceType === 'mainFrame') pane?.blocked(url);
+    answer({ cancel: true });
   });
+  partition.webRequest.onBeforeSendHeaders(({ url, requestHeaders }, answer) => {
+    const marked = previewSlug(url) ? { ...requestHeaders, [PANE_HEADER]: '1' } : requestHeaders;
+    answer({ requestHeaders: marked });
+  });
+}
+
+export function guardPreview(contents: WebContents, workbenchOrigin: string): void {
+  const permits = (url: string) => {
+    const pane = panes.get(contents.session);
+    if (!pane || !isWebUrl(url) || originOfUrl(url) === workbenchOrigin) return false;
+    if (mayLoad(toPublic(url, pane.rules.origins), pane.rules)) return true;
+    pane.blocked(url);
+    return false;
+  };
+  // Stopped here, the page stays; stopped as a request, it would give way to an error page.
+  contents.on('will-navigate', (event, url) => permits(url) || event.preventDefault());
+  contents.on(
+    'will-redirect',
+    (event, url, _inPlace, isMainFrame) => !isMainFrame || permits(url) || event.preventDefault(),
+  );
+  contents.setWindowOpenHandler(({ url }) =>
+    permits(url) && (panes.get(contents.session)?.popups ?? MAX_POPUPS) < MAX_POPUPS
+      ? { action: 'allow', overrideBrowserWindowOptions: { autoHideMenuBar: true } }
+      : { action: 'deny' },
+  );
+  contents.on('did-create-window', (popup) => {
+    const pane = panes.get(contents.session);
+    if (!pane) return;
+    pane.popups++;
+    popup.once('closed', () => pane.popups--);
+  });
+}
+
+async function emulate(pane: WebContents, { pixelRatio, touch, scheme }: Emulation): Promise<void> {
+  if (!pane.debugger.isAttached()) {
+    if (pixelRatio === 0 && !touch && scheme === 'system') return;
+    pane.debugger.attach();
+  }
+  const set = (what: string, options: object) => pane.debugger.sendCommand(`Emulation.set${what}`, options);
+  await Promise.all([
+    // A size of 0 leaves the webview's own.
+    set('DeviceMetricsOverride', { width: 0, height: 0, deviceScaleFactor: pixelRatio, mobile: false }),
+    set('TouchEmulationEnabled', { enabled: touch, maxTouchPoints: 5 }),
+    set('EmulatedMedia', {
+      features: [{ name: 'prefers-color-scheme', value: scheme === 'system' ? '' : scheme }],
+    }),
+  ]);
+}
+
+/** Answers a workbench window about its panes. Handlers on its own contents do not hear from a previewed page. */
+export function servePanes(window: WebContents): void {
+  const paneOf = (id: number) => {
+    const pane = webContents.fromId(id);
+    if (pane?.hostWebContents !== window) throw new Error('This window has no such pane.');
+    return pane;
+  };
+  window.ipc.handle('pane-rules', (_event, slug: string, rules: PaneRules) => {
+    const partition = session.fromPartition(partitionFor(slug));
+    const blocked = (address: string) => window.isDestroyed() || window.send('pane-blocked', slug, address);
+    panes.set(partition, Object.assign(panes.get(partition) ?? { popups: 0 }, { rules, blocked }));
+  });
+  window.ipc.handle('pane-emulate', (_event, id: number, emulation: Emulation) =>
+    emulate(paneOf(id), emulation),
+  );
+  window.ipc.handle('pane-capture', async (_event, id: number) =>
+    (await paneOf(id).capturePage()).toPNG().toString('base64'),
+  );
 }

@@ -1,17 +1,18 @@
 import type { Foundation } from '../foundation.ts';
-import type { openServices } from '../services/feature.ts';
-import { PortStore } from '../store/ports.ts';
+import { AllowedHostStore, PortStore } from '../store/ports.ts';
+import { Hosts } from './hosts.ts';
 import { Listening } from './listening.ts';
 import { Pages } from './pages.ts';
 import { Ports } from './ports.ts';
 
-export function openPreview(
-  { db, sessions, sandboxes, changes, preferences }: Foundation & ReturnType<typeof openServices>,
-  stack: AsyncDisposableStack,
-) {
+export function openPreview(foundation: Foundation, stack: AsyncDisposableStack) {
+  const { db, sessions, sandboxes, changes, preferences } = foundation;
+  const listening = new Listening(sandboxes, changes);
+  const hosts = new Hosts(new AllowedHostStore(db), sessions, sandboxes, changes);
   return {
-    ports: stack.use(new Ports(new PortStore(db), sessions, sandboxes, changes)),
-    listening: new Listening(sandboxes, changes),
+    ports: stack.use(new Ports({ ...foundation, store: new PortStore(db), listening, hosts })),
+    listening,
+    hosts,
     pages: new Pages(preferences),
   };
 }

@@ -1,39 +1,89 @@
 import { randomInt } from 'node:crypto';
-import type { Changes } from '../common/changes.ts';
 import { BerthError, errnoOf, messageOf } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
-import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { Foundation } from '../foundation.ts';
 import { configuredPorts } from '../sessions/settings.ts';
 import type { PortMap, PortStore } from '../store/ports.ts';
-import type { SessionStore } from '../store/sessions.ts';
+import { httpGate } from './gate.ts';
+import type { Hosts } from './hosts.ts';
+import type { Listening } from './listening.ts';
 import { listenOnLoopback } from './loopback.ts';
-import { createPreviewProxy } from './proxy.ts';
+import { PortProxy, type Target } from './proxy.ts';
+import type { Origins, Site } from './site.ts';
+import { tcpCarrier } from './tcp.ts';
 
 /** Below the range from which systems pick ports for outgoing connections, and above those that browsers block. */
 const HOST_PORTS = { from: 20_000, to: 32_000 };
 const MAX_TRIES = 50;
+/** Each goes into a header of every reply. */
+const MAX_EXPOSED = 128;
+/** For clients that do not resolve names under `.localhost`. */
+const PLAIN_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+
+interface Parts extends Pick<Foundation, 'sessions' | 'sandboxes' | 'changes' | 'preferences'> {
+  store: PortStore;
+  listening: Listening;
+  hosts: Hosts;
+}
+
+export type PortOptions = Partial<Pick<PortMap, 'kind' | 'asLocalhost'>>;
 
 /** Gives each exposed port of each session a listener on the host's loopback, whose number stays the same. */
 export class Ports {
   readonly #open = new Map<string, Map<number, Disposable>>();
+  /** The store's rows, which every request reads. */
+  readonly #maps = new Map<string, PortMap[]>();
+  /** Ports, as `id:port`, whose app was seen to refuse the preview's host name. */
+  readonly #refusing = new Set<string>();
   readonly #queue = new Queue();
 
-  constructor(
-    private readonly store: PortStore,
-    private readonly sessions: SessionStore,
-    private readonly sandboxes: Sandboxes,
-    private readonly changes: Changes,
-  ) {
+  constructor(private readonly parts: Parts) {
+    const { sessions, sandboxes } = parts;
     sandboxes.require((id) => this.#queue.run(() => this.#sync(id)));
-    sandboxes.on('removed', (id) => this.#close(id, []));
+    sandboxes.on('removed', (id) => {
+      this.#close(id, []);
+      this.#maps.delete(id);
+    });
+    // A bookmark works before its sandbox has started. A number that is taken is reported when that starts.
+    for (const { id, status, deleting } of sessions.all()) {
+      if (deleting || (status !== 'active' && status !== 'todo') || this.exposed(id).length === 0) continue;
+      this.#queue.run(() => this.#sync(id)).catch(logged(`Opening the ports of ${id}`));
+    }
   }
 
   exposed(id: string) {
-    const { slug, settings } = this.sessions.get(id);
+    const { slug, settings } = this.parts.sessions.get(id);
     if (settings.network === 'none') return [];
-    return this.store
-      .of(id)
-      .map(({ port, hostPort, kind }) => ({ port, kind, url: `http://${slug}.localhost:${hostPort}` }));
+    return this.#mapsOf(id).map(({ port, hostPort, kind }) => ({
+      port,
+      kind,
+      url: kind === 'tcp' ? `tcp://127.0.0.1:${hostPort}` : `http://${slug}.localhost:${hostPort}`,
+    }));
+  }
+
+  /** Every port that is exposed or listening. */
+  list(id: string) {
+    const exposed = this.exposed(id);
+    const listening = this.parts.listening.of(id);
+    const configured = configuredPorts(this.parts.sessions.get(id).settings);
+    const all = new Set([...exposed, ...listening].map(({ port }) => port).concat(configured));
+    return [...all]
+      .sort((a, b) => a - b)
+      .map((port) => ({
+        port,
+        /** `null` while nothing listens. */
+        process: listening.find((each) => each.port === port)?.process ?? null,
+        exposed: exposed.find((each) => each.port === port) ?? null,
+        configured: configured.includes(port),
+        asLocalhost: this.#mapOf(id, port)?.asLocalhost ?? false,
+        refusesHost: this.#refusing.has(`${id}:${port}`),
+      }));
+  }
+
+  origins(id: string, hostname = `${this.parts.sessions.get(id).slug}.localhost`): Origins {
+    const maps = this.#mapsOf(id).filter(({ kind }) => kind === 'http');
+    return Object.fromEntries(maps.map(({ port, hostPort }) => [port, `http://${hostname}:${hostPort}`]));
   }
 
   urlOf(id: string, port: number): string {
@@ -45,83 +95,159 @@ export class Ports {
     });
   }
 
-  expose(id: string, port: number): Promise<string> {
+  /** Exposes a port, or changes how one is exposed. Its number on the host stays. */
+  expose(id: string, port: number, { kind, asLocalhost }: PortOptions = {}): Promise<string> {
     return this.#queue.run(async () => {
       this.#refuseWithoutNetwork(id);
-      await this.#map(id, port, true);
+      if (!this.#mapOf(id, port) && this.#mapsOf(id).length >= MAX_EXPOSED) {
+        throw new BerthError('limit', `A session can expose at most ${MAX_EXPOSED} ports.`, {
+          fix: 'Remove one first.',
+        });
+      }
+      const map = await this.#map(id, port, true);
+      this.#refusing.delete(`${id}:${port}`);
+      this.#save(id, port, { ...map, kind: kind ?? map.kind, asLocalhost: asLocalhost ?? map.asLocalhost });
       return this.urlOf(id, port);
+    });
+  }
+
+  remove(id: string, port: number): Promise<void> {
+    return this.#queue.run(async () => {
+      if (configuredPorts(this.parts.sessions.get(id).settings).includes(port)) {
+        throw new BerthError('conflict', `Port ${port} is named in the session's settings.`, {
+          fix: 'Remove it there, with Edit settings.',
+        });
+      }
+      this.#save(id, port, null);
+      this.#close(
+        id,
+        this.#mapsOf(id).map((map) => map.port),
+      );
     });
   }
 
   /** Gives new numbers to the ports whose remembered one another program has taken. */
   remap(id: string): Promise<void> {
     return this.#queue.run(async () => {
-      for (const { port, byUser } of this.store.of(id)) {
-        await this.#map(id, port, byUser).catch(() => {
-          this.store.remove(id, port);
-          return this.#map(id, port, byUser);
+      this.#refuseWithoutNetwork(id);
+      for (const old of this.#mapsOf(id)) {
+        await this.#map(id, old.port, old.byUser).catch(async () => {
+          this.#save(id, old.port, null);
+          const { hostPort } = await this.#map(id, old.port, old.byUser);
+          this.#save(id, old.port, { ...old, hostPort });
         });
       }
     });
   }
 
+  /** A proxy to one port for a listener of the caller's own, who disposes of it. */
+  proxy(id: string, port: number): PortProxy {
+    return new PortProxy(this.#target(id, port));
+  }
+
+  #target(id: string, port: number): Target {
+    const { sandboxes, listening, hosts, changes } = this.parts;
+    return {
+      port,
+      sandbox: () => sandboxes.of(id),
+      isListening: () => listening.has(id, port),
+      reach: () => hosts.reach(id),
+      asLocalhost: () => this.#mapOf(id, port)?.asLocalhost ?? false,
+      blocked: (address) => hosts.noteBlocked(id, address, this.origins(id)),
+      refusedHost: () => {
+        this.#refusing.add(`${id}:${port}`);
+        changes.announce('preview.ports', id);
+      },
+    };
+  }
+
+  #mapsOf(id: string): PortMap[] {
+    const maps = this.#maps.get(id) ?? this.parts.store.of(id);
+    this.#maps.set(id, maps);
+    return maps;
+  }
+
+  #mapOf(id: string, port: number): PortMap | undefined {
+    return this.#mapsOf(id).find((map) => map.port === port);
+  }
+
+  #save(id: string, port: number, map: PortMap | null): void {
+    if (map) this.parts.store.put(id, map);
+    else this.parts.store.remove(id, port);
+    this.#maps.delete(id);
+    for (const topic of ['sessions', 'preview']) this.parts.changes.announce(topic, id);
+  }
+
   #refuseWithoutNetwork(id: string): void {
-    if (this.sessions.get(id).settings.network !== 'none') return;
+    if (this.parts.sessions.get(id).settings.network !== 'none') return;
     throw new BerthError('conflict', 'No port can be exposed while the network mode is "none".', {
       fix: 'Switch the session to offline or online.',
     });
   }
 
   async #sync(id: string): Promise<void> {
-    const { settings, proposed } = this.sessions.get(id);
+    const { settings, proposed } = this.parts.sessions.get(id);
+    this.parts.changes.announce('preview', id);
     if (settings.network === 'none' || proposed) return this.#close(id, []);
-    const configured = configuredPorts(settings);
-    const byUser = this.store.of(id).flatMap((map) => (map.byUser ? map.port : []));
-    const wanted = [...configured, ...byUser];
-    for (const { port } of this.store.of(id)) if (!wanted.includes(port)) this.store.remove(id, port);
+    const byUser = this.#mapsOf(id).flatMap((map) => (map.byUser ? map.port : []));
+    const wanted = [...configuredPorts(settings), ...byUser];
+    for (const { port } of this.#mapsOf(id)) if (!wanted.includes(port)) this.#save(id, port, null);
     this.#close(id, wanted);
     for (const port of wanted) await this.#map(id, port, byUser.includes(port));
   }
 
-  async #map(id: string, port: number, byUser: boolean): Promise<void> {
+  async #map(id: string, port: number, byUser: boolean): Promise<PortMap> {
     const open = this.#open.get(id) ?? new Map<number, Disposable>();
     this.#open.set(id, open);
-    if (open.has(port)) return;
-    const known = this.store.of(id).find((map) => map.port === port);
+    const known = this.#mapOf(id, port);
+    if (known && open.has(port)) return known;
     for (let tries = 1; ; tries++) {
-      const map: PortMap = known ?? {
-        port,
-        hostPort: randomInt(HOST_PORTS.from, HOST_PORTS.to),
-        kind: 'http',
-        byUser,
-      };
-      if (!known && this.store.isTaken(map.hostPort)) continue;
+      const hostPort = known?.hostPort ?? randomInt(HOST_PORTS.from, HOST_PORTS.to);
+      if (!known && this.parts.store.isTaken(hostPort)) continue;
       try {
-        open.set(port, await this.#listen(id, map));
-        this.store.put(id, map);
-        return this.changes.announce('sessions', id);
+        open.set(port, await this.#listen(id, port, hostPort));
       } catch (error) {
         if (!known && tries < MAX_TRIES) continue;
         const why = errnoOf(error) === 'EADDRINUSE' ? 'another program is using it' : messageOf(error);
         throw new BerthError(
           'port',
-          `Port ${port} cannot be mapped to ${map.hostPort} on this computer: ${why}.`,
+          `Port ${port} cannot be mapped to ${hostPort} on this computer: ${why}.`,
           {
             fix: 'End that program, or let Berth pick another number.',
           },
         );
       }
+      const map: PortMap = known ?? { port, hostPort, kind: 'http', byUser, asLocalhost: false };
+      if (!known) this.#save(id, port, map);
+      return map;
     }
   }
 
-  async #listen(id: string, { port, hostPort }: PortMap): Promise<Disposable> {
+  async #listen(id: string, port: number, hostPort: number): Promise<Disposable> {
     using stack = new DisposableStack();
-    const { slug } = this.sessions.get(id);
-    const proxy = stack.use(
-      createPreviewProxy({ slug, port, hostPort, handle: () => this.sandboxes.of(id).handle }),
+    const names = [`${this.parts.sessions.get(id).slug}.localhost`, ...PLAIN_NAMES];
+    const carriers = {
+      tcp: tcpCarrier(this.#target(id, port)),
+      http: httpGate(stack.use(this.proxy(id, port)), (host) => {
+        const name = names.find((each) => host === `${each}:${hostPort}`);
+        // A connection may be older than a switch to TCP.
+        return name && this.#mapOf(id, port)?.kind === 'http' ? this.#site(id, name) : null;
+      }),
+    };
+    stack.use(
+      await listenOnLoopback(hostPort, (socket) => carriers[this.#mapOf(id, port)?.kind ?? 'http'](socket)),
     );
-    stack.use(await listenOnLoopback(hostPort, proxy.accept));
     return stack.move();
+  }
+
+  #site(id: string, hostname: string): Site {
+    const apiPort = this.parts.preferences.get('api-port');
+    return {
+      origins: this.origins(id, hostname),
+      framers: [`http://127.0.0.1:${apiPort}`],
+      bridge: true,
+      wakes: true,
+    };
   }
 
   #close(id: string, keep: number[]): void {
@@ -133,7 +259,8 @@ export class Ports {
     }
   }
 
-  [Symbol.dispose](): void {
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#queue.pending();
     for (const id of this.#open.keys()) this.#close(id, []);
   }
 }

@@ -6,6 +6,9 @@ import type { Handle } from '../sandbox/handle.ts';
 /** Below the 5 seconds after which Node's servers close an idle connection. */
 const IDLE_CONNECTION_MS = 4000;
 
+/** As much as Chromium takes. Large cookies and policies pass Node's default of 16 KB. */
+export const MAX_HEADER_BYTES = 256 * 1024;
+
 /** An HTTP agent whose connections lead to one port inside a sandbox. */
 export function agentFor(handle: () => Handle, port: number): http.Agent {
   const agent = new http.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS });
@@ -21,7 +24,12 @@ export function agentFor(handle: () => Handle, port: number): http.Agent {
     );
     return undefined;
   };
-  return agent;
+  // The proxy library makes the requests, and has no option for this.
+  const { addRequest } = agent as unknown as { addRequest(request: object, options: object): void };
+  return Object.assign(agent, {
+    addRequest: (request: object, options: object) =>
+      addRequest.call(agent, Object.assign(request, { maxHeaderSize: MAX_HEADER_BYTES }), options),
+  });
 }
 
 /** Gives a tunnel the parts of a socket's interface that Node's HTTP client and the proxy call. */

@@ -6,18 +6,22 @@ export interface PortMap {
   kind: 'http' | 'tcp';
   /** Exposed by hand, so it stays when the settings no longer name it. */
   byUser: boolean;
+  /** The app is sent Host and Origin as on real localhost. */
+  asLocalhost: boolean;
 }
+
+type Flag = 'byUser' | 'asLocalhost';
 
 export class PortStore {
   constructor(private readonly db: Database) {}
 
   of(sessionId: string): PortMap[] {
     return this.db
-      .prepare<[string], Omit<PortMap, 'byUser'> & { byUser: number }>(
-        'SELECT port, host_port AS hostPort, kind, by_user AS byUser FROM ports WHERE session_id = ? ORDER BY port',
+      .prepare<[string], Omit<PortMap, Flag> & Record<Flag, number>>(
+        'SELECT port, host_port AS hostPort, kind, by_user AS byUser, as_localhost AS asLocalhost FROM ports WHERE session_id = ? ORDER BY port',
       )
       .all(sessionId)
-      .map((row) => ({ ...row, byUser: row.byUser === 1 }));
+      .map((row) => ({ ...row, byUser: row.byUser === 1, asLocalhost: row.asLocalhost === 1 }));
   }
 
   isTaken(hostPort: number): boolean {
@@ -27,12 +31,32 @@ export class PortStore {
   put(sessionId: string, map: PortMap): void {
     this.db
       .prepare(
-        'INSERT OR REPLACE INTO ports (session_id, port, host_port, kind, by_user) VALUES (?, ?, ?, ?, ?)',
+        'INSERT OR REPLACE INTO ports (session_id, port, host_port, kind, by_user, as_localhost) VALUES (?, ?, ?, ?, ?, ?)',
       )
-      .run(sessionId, map.port, map.hostPort, map.kind, Number(map.byUser));
+      .run(sessionId, map.port, map.hostPort, map.kind, Number(map.byUser), Number(map.asLocalhost));
   }
 
   remove(sessionId: string, port: number): void {
     this.db.prepare('DELETE FROM ports WHERE session_id = ? AND port = ?').run(sessionId, port);
+  }
+}
+
+/** The outside hosts that each project's previewed pages may reach. */
+export class AllowedHostStore {
+  constructor(private readonly db: Database) {}
+
+  of(project: string): string[] {
+    return this.db
+      .prepare<[string], string>('SELECT host FROM allowed_hosts WHERE project = ? ORDER BY host')
+      .pluck()
+      .all(project);
+  }
+
+  add(project: string, host: string): void {
+    this.db.prepare('INSERT OR IGNORE INTO allowed_hosts VALUES (?, ?)').run(project, host);
+  }
+
+  remove(project: string, host: string): void {
+    this.db.prepare('DELETE FROM allowed_hosts WHERE project = ? AND host = ?').run(project, host);
   }
 }

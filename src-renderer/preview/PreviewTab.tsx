@@ -1,127 +1,207 @@
 import './preview.css';
-import { useQuery } from '@tanstack/react-query';
-import { AppWindow, Ban, CircleAlert, RotateCw } from 'lucide-react';
-import { useState } from 'react';
-import { api, trpc } from '../api/client.ts';
-import { desktop } from '../api/launch.ts';
-import { useRemembered } from '../api/remembered.ts';
+import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
+import { Group, Panel } from 'react-resizable-panels';
+import { api } from '../api/client.ts';
+import { recall, remember, useRemembered } from '../api/remembered.ts';
 import { NotReady } from '../sandbox/NotReady.tsx';
+import { useLogsOpen, useServiceCommands } from '../services/actions.ts';
+import { LogsDrawer } from '../services/LogsDrawer.tsx';
 import type { TabProps } from '../shell/WorkTabs.tsx';
-import { Button, IconButton } from '../ui/Button.tsx';
-import { Input } from '../ui/form.tsx';
-import { Empty, Notice } from '../ui/states.tsx';
-import { attempt } from '../ui/toasts.tsx';
+import { classes } from '../ui/classes.ts';
+import { isDialogOpen } from '../ui/Dialog.tsx';
+import { Divider, SidePanel } from '../ui/SidePanel.tsx';
+import { attempt, toast } from '../ui/toasts.tsx';
+import { AddressBar } from './AddressBar.tsx';
+import { FaultCard, fixFault, PickCard } from './Cards.tsx';
+import { DeviceBar } from './DeviceBar.tsx';
+import { FIRST_DEVICE, scaleToFit } from './devices.ts';
+import { Frame } from './Frame.tsx';
+import { Notices, useOffers } from './Notices.tsx';
+import { exposePort } from './PortsDialog.tsx';
+import { parseAddress, withRecent } from './routes.ts';
+import { STAGE_MARGIN_PX, Stage } from './Stage.tsx';
+import { Toolbar } from './Toolbar.tsx';
+import { NoNetwork, NotExposed, NothingYet, NotListening } from './Trouble.tsx';
+import { useActions } from './useActions.tsx';
+import { routesKey, usePage } from './usePage.ts';
+import { useSize } from './useSize.ts';
+import { useTarget } from './useTarget.ts';
 
-export function PreviewTab({ session }: TabProps) {
-  const { id, ports } = session;
-  const { data: services = [] } = useQuery(trpc.services.list.queryOptions({ id }));
-  const { data: listening = [] } = useQuery(trpc.preview.listening.queryOptions({ id }));
-  const [chosen, choose] = useRemembered<number | null>(`${id}/preview/port`, null);
-  const [route, setRoute] = useRemembered(`${id}/preview/route`, '/');
-  const [typed, setTyped] = useState(route);
-  const [loads, setLoads] = useState(0);
+/** A drag changes the size many times a second, and only the last counts. */
+const TELL_CONTEXT_AFTER_MS = 100;
 
-  if (session.state !== 'ready') return <NotReady session={session} preview />;
-  if (session.network === 'none') {
-    const allow = (
-      <Button onClick={() => attempt(() => api.sandbox.setNetwork.mutate({ id, mode: 'offline' }))}>
-        Switch to offline
-      </Button>
+export function PreviewTab({ session, active }: TabProps) {
+  const { id, state } = session;
+  const { known, services, frontends, port, service, up, choose } = useTarget(session);
+  const page = usePage(session, port, known?.rules);
+  const { offers, decline } = useOffers(id, known?.ports ?? []);
+  const [device, setDevice] = useRemembered('preview/device', FIRST_DEVICE);
+  const [recent] = useRemembered<string[]>(routesKey(id, page.place?.port ?? 0), []);
+  const [logsOpen] = useLogsOpen();
+  const [wantsFull, setFull] = useState(false);
+  const full = wantsFull && active;
+  const address = useRef<HTMLInputElement>(null);
+  const area = useRef<HTMLDivElement>(null);
+  const room = useSize(area);
+  const scale = scaleToFit(device, {
+    width: room.width - 2 * STAGE_MARGIN_PX,
+    height: room.height - 2 * STAGE_MARGIN_PX,
+  });
+  const { on, pixelRatio, touch, scheme } = device;
+  const emulation = useMemo(
+    () => (on ? { pixelRatio, touch, scheme } : { pixelRatio: 0, touch: false, scheme: 'system' as const }),
+    [on, pixelRatio, touch, scheme],
+  );
+
+  const mounted = Boolean(page.url) && up && (state === 'ready' || state === 'paused');
+  const shown = mounted && state === 'ready';
+  const forget = useEffectEvent(page.forget);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each of these means another frame
+  useEffect(() => () => forget(), [mounted, page.frameKey]);
+
+  const { port: shownPort, route } = page.place ?? {};
+  const { width, height } = on ? device : room;
+  useEffect(() => {
+    if (!mounted || !shownPort || !route || width === 0) return;
+    const context = { port: shownPort, route, viewport: { width, height } };
+    const timer = setTimeout(
+      () => api.preview.show.mutate({ id, context }).catch(() => {}),
+      TELL_CONTEXT_AFTER_MS,
     );
-    return (
-      <Empty
-        icon={Ban}
-        title="No port can be exposed"
-        text="This session's network mode is None."
-        actions={allow}
-      />
-    );
+    return () => clearTimeout(timer);
+  }, [id, mounted, shownPort, route, width, height]);
+
+  // A page keeps the policy that it came with, so going offline must reach one that is open.
+  const mode = useRef(session.network);
+  const reload = useEffectEvent(page.restart);
+  useEffect(() => {
+    if (mode.current !== session.network) reload();
+    mode.current = session.network;
+  }, [session.network]);
+
+  const onEscape = useEffectEvent(() => {
+    if (page.picking || page.picked.length > 0) page.pick(false);
+    else setFull(false);
+  });
+  useEffect(() => {
+    if (!active) return setFull(false);
+    const onKey = (event: KeyboardEvent) =>
+      event.key === 'Escape' && !event.defaultPrevented && !isDialogOpen() && onEscape();
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  }, [active]);
+
+  function show(next: number) {
+    choose(next);
+    if (next !== shownPort) page.restart();
   }
+  const expose = (next: number) =>
+    attempt(async () => {
+      const url = await exposePort(id, next);
+      if (!up && url.startsWith('http')) show(next);
+    });
+  function go(typed: string) {
+    const to = parseAddress(typed, shownPort ?? 0, known?.rules.origins ?? {});
+    if (!to) return toast("The address bar takes a path, or an address on one of the session's ports.");
+    if (to.port === shownPort) return to.route === route ? page.refresh() : page.go(to);
+    remember(routesKey(id, to.port), withRecent(recall(routesKey(id, to.port), []), to.route));
+    show(to.port);
+  }
+  async function fix() {
+    if (page.fault) await fixFault(id, page.fault);
+    page.change({ fault: null });
+    setFull(false);
+  }
+  const editAddress = () => requestAnimationFrame(() => address.current?.focus());
+  const actions = useActions({
+    session,
+    active,
+    page,
+    shown,
+    device,
+    setDevice,
+    full,
+    setFull,
+    show,
+    editAddress,
+    fix,
+  });
+  useServiceCommands(session, services);
 
-  const wanted = chosen ?? services.find(({ frontend }) => frontend)?.port;
-  const shown = ports.find(({ port }) => port === wanted) ?? ports[0];
-  const offered = listening.find(({ port }) => !ports.some((each) => each.port === port));
-  const service = services.find(({ port }) => port === shown?.port);
-  const up = listening.some(({ port }) => port === shown?.port);
-  const expose = (port: number) =>
-    attempt(() => api.preview.expose.mutate({ id, port }).then(() => up || choose(port)));
-
-  function body() {
-    if (!shown)
+  const unexposed = page.url ? undefined : (port ?? offers[0]);
+  const offered = offers.find((each) => each !== unexposed);
+  function cover() {
+    if (state !== 'ready') return <NotReady session={session} preview />;
+    if (session.network === 'none') return <NoNetwork id={id} />;
+    if (!known || mounted) return null;
+    if (unexposed) {
+      const exposeIt = () => attempt(() => api.preview.expose.mutate({ id, port: unexposed, kind: 'http' }));
       return (
-        <Empty
-          icon={AppWindow}
-          title="Nothing to preview yet"
-          text="Start a server in a terminal, and Berth offers its port."
-        />
-      );
-    if (!up && service?.state.kind === 'exited') {
-      const restart = (
-        <Button onClick={() => attempt(() => api.services.restart.mutate({ id, name: service.name }))}>
-          Restart
-        </Button>
-      );
-      return (
-        <Empty
-          danger
-          icon={CircleAlert}
-          title={`${service.name} ended with exit code ${service.state.code}`}
-          actions={restart}
-        />
+        <NotExposed port={unexposed} onExpose={exposeIt} onBack={port ? () => choose(null) : undefined} />
       );
     }
-    if (!up)
-      return (
-        <Empty
-          title={`Nothing is listening on port ${shown.port}`}
-          text="The page loads by itself when the server is up."
-        />
-      );
-    const src = shown.url + route;
-    return desktop ? (
-      <webview
-        key={loads}
-        className="preview-frame"
-        src={src}
-        partition={`persist:preview-${session.slug}`}
-      />
-    ) : (
-      <iframe
-        key={loads}
-        className="preview-frame"
-        title="Preview"
-        src={src}
-        sandbox="allow-scripts allow-same-origin allow-forms allow-modals"
-      />
-    );
+    return port ? <NotListening id={id} port={port} service={service} /> : <NothingYet session={session} />;
   }
+  const covering = cover();
 
   return (
-    <>
-      <form
-        className="toolbar"
-        onSubmit={(event) => {
-          event.preventDefault();
-          setRoute(typed.replace(/^\/*/, '/'));
-          setLoads(loads + 1);
-        }}
-      >
-        <IconButton icon={RotateCw} label="Refresh" onClick={() => setLoads(loads + 1)} />
-        <Input aria-label="Address" value={typed} onChange={setTyped} />
-      </form>
-      {offered && (
-        <Notice
-          flush
-          actions={
-            <Button small onClick={() => expose(offered.port)}>
-              Expose port {offered.port}
-            </Button>
+    <div className={classes('pane preview', full && 'full')}>
+      <Toolbar {...actions} frontends={frontends} port={shownPort} onChoose={show}>
+        <AddressBar ref={address} route={route ?? ''} recent={recent} disabled={!page.place} onGo={go} />
+      </Toolbar>
+      {on && <DeviceBar device={device} scale={scale} onChange={setDevice} />}
+      {known && state === 'ready' && session.network !== 'none' && (
+        <Notices
+          {...known}
+          session={session}
+          page={page}
+          offer={
+            offered ? { port: offered, accept: () => expose(offered), decline: () => decline(offered) } : null
           }
-        >
-          A server started listening on port {offered.port}.
-        </Notice>
+        />
       )}
-      {body()}
-    </>
+      <Group className="pane" orientation="vertical">
+        <Panel id="preview-page" minSize={80} style={{ overflow: 'hidden' }}>
+          <div ref={area} className="pane">
+            {mounted && known && page.url && (
+              <div className="pane" inert={!shown}>
+                <Stage device={device} scale={scale} onResize={setDevice}>
+                  <Frame
+                    key={page.frameKey}
+                    ref={page.frame}
+                    title="Preview"
+                    slug={session.slug}
+                    url={page.url}
+                    rules={known.rules}
+                    emulation={emulation}
+                    onMessage={page.onMessage}
+                  />
+                </Stage>
+                {page.picked.length > 0 ? (
+                  <PickCard id={id} page={page} cwd={service?.cwd} onLeave={() => setFull(false)} />
+                ) : (
+                  page.fault &&
+                  !page.picking && <FaultCard id={id} page={page} fault={page.fault} onFix={fix} />
+                )}
+              </div>
+            )}
+            {covering && <div className={classes('preview-cover', mounted && 'over-page')}>{covering}</div>}
+          </div>
+        </Panel>
+        {logsOpen && (
+          <>
+            <Divider label="Logs height" />
+            <SidePanel name="logs" defaultSize={240} minSize={110}>
+              <LogsDrawer
+                session={session}
+                services={services}
+                active={active}
+                onLeave={() => setFull(false)}
+              />
+            </SidePanel>
+          </>
+        )}
+      </Group>
+    </div>
   );
 }

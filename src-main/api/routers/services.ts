@@ -32,6 +32,13 @@ export const servicesRouter = router({
       return found.map(({ text }) => `${text}\n`).join('');
     }),
   entries: sessionProcedure
-    .input(z.object({ source: name.optional(), after: z.number().optional(), lines }))
+    .input(
+      z.object({
+        source: name.optional(),
+        after: z.number().optional(),
+        before: z.number().optional(),
+        lines,
+      }),
+    )
     .query(({ ctx, input }) => ctx.bench.logs.entries(input.id, input)),
 });
