@@ -1,6 +1,5 @@
-import { once } from 'node:events';
 import type net from 'node:net';
-import type { Duplex } from 'node:stream';
+import { type Duplex, Transform } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Target } from './proxy.ts';
 import { wakeForVisitor } from './waking.ts';
@@ -9,7 +8,7 @@ import { wakeForVisitor } from './waking.ts';
 const PORT_WAIT_MS = 30_000;
 const LOOK_EVERY_MS = 100;
 const BUSY_EVERY_MS = 1000;
-/** A browser speaks at once. Clients of some databases wait for the server, and then so much later wake it. */
+/** A browser speaks within this time, and so is turned away before it can wake the sandbox. */
 const FIRST_BYTES_MS = 100;
 
 /** No page may talk to a database, and a plain port has no Host or Origin check of its own. */
@@ -22,28 +21,28 @@ export const isFromBrowser = (start: Buffer): boolean => {
   );
 };
 
+/** Until when clients wait, for each sandbox that one of them woke. */
+const waitsUntil = new WeakMap<object, number>();
+
 async function connect(target: Target, socket: net.Socket): Promise<Duplex | null> {
   const sandbox = target.sandbox();
   if (sandbox.state.kind === 'ready') {
     const stream = await sandbox.handle.connect(target.port);
     if (stream) return stream;
   } else {
-    await Promise.race([once(socket, 'readable'), delay(FIRST_BYTES_MS)]);
+    await delay(FIRST_BYTES_MS);
     if (socket.destroyed) return null;
     await wakeForVisitor(sandbox);
-    starting.set(sandbox, performance.now() + PORT_WAIT_MS);
+    waitsUntil.set(sandbox, performance.now() + PORT_WAIT_MS);
   }
   // A pool opens further connections while the first still waits.
-  while (!socket.destroyed && performance.now() < (starting.get(sandbox) ?? 0)) {
+  while (!socket.destroyed && performance.now() < (waitsUntil.get(sandbox) ?? 0)) {
     if (sandbox.state.kind === 'ready' && target.isListening()) return sandbox.handle.connect(target.port);
     if (sandbox.state.kind !== 'ready' && sandbox.state.kind !== 'preparing') break;
     await delay(LOOK_EVERY_MS, null, { ref: false });
   }
   return null;
 }
-
-/** Until when clients wait, for each sandbox that one of them woke. */
-const starting = new WeakMap<object, number>();
 
 /** Carries the connections of a port that is mapped as plain TCP. */
 export function tcpCarrier(target: Target): (socket: net.Socket) => Promise<void> {
@@ -55,20 +54,25 @@ export function tcpCarrier(target: Target): (socket: net.Socket) => Promise<void
     sandbox.holds.take('busy')[Symbol.dispose]();
   };
   return async (socket) => {
-    socket.once('readable', () => {
-      const start: Buffer | null = socket.read();
-      if (start && isFromBrowser(start)) socket.destroy();
-      else if (start) socket.unshift(start);
-    });
+    let first = true;
+    const checked = socket.pipe(
+      new Transform({
+        transform(chunk: Buffer, _encoding, done) {
+          if (first && isFromBrowser(chunk)) return void socket.destroy();
+          first = false;
+          done(null, chunk);
+        },
+      }),
+    );
     const stream = await connect(target, socket).catch(() => null);
     if (!stream || socket.destroyed) {
       stream?.destroy();
       return void socket.destroy();
     }
-    // Each side's last bytes are written out before the other is closed.
-    socket.on('close', () => (socket.readableEnded ? stream.end(() => stream.destroy()) : stream.destroy()));
+    // After an orderly end, each side's last bytes are written out before the other is closed.
+    socket.on('close', () => socket.readableEnded || stream.destroy());
     stream.on('close', () => socket.destroySoon());
-    socket.pipe(stream).pipe(socket);
-    for (const side of [socket, stream]) side.on('data', busy);
+    checked.pipe(stream).pipe(socket);
+    for (const side of [checked, stream]) side.on('data', busy);
   };
 }

@@ -164,7 +164,7 @@ describe('services', () => {
   });
 
   test('a restart ends every process first, also those that hide or ignore SIGTERM', async () => {
-    const { settings } = await berth.api.sessions.settings.query({ id });
+    const settings = await berth.api.sessions.settings.query({ id });
     const command = `echo "found $(cat /proc/*/comm | grep -c '^sleep')"; env -i setsid sleep 999 & (trap '' TERM; exec sleep 999) & wait`;
     await berth.api.sessions.edit.mutate({
       id,
