@@ -3,6 +3,9 @@ const MAX_OUTLINE_CHARS = 16_000;
 /** Bounds the walk of a very large page. */
 const MAX_OUTLINE_NODES = 50_000;
 
+/** The proxy serves the bundle on one line, and the bundler would write a line end in a template as it is. */
+export const NEWLINE = '\n';
+
 export const shorten = (text: string, max: number): string =>
   text.length > max ? `${text.slice(0, max - 1)}…` : text;
 
@@ -71,7 +74,7 @@ export function outlineOf(root: Element): string {
   let text = '';
   let nodes = 0;
   const say = (line: string, depth: number) => {
-    if (line) outline += `${'  '.repeat(Math.min(depth, 12))}${line}\n`;
+    if (line) outline += `${'  '.repeat(Math.min(depth, 12))}${line}${NEWLINE}`;
   };
   const endText = (depth: number) => {
     say(oneLine(text, 1000), depth);

@@ -43,7 +43,7 @@ export function followNavigation(channel: Channel): void {
   };
   greet();
   addEventListener('pageshow', ({ persisted }) => persisted && greet());
-  addEventListener('pagehide', () => channel.send({ type: 'left' }));
+  channel.on('where', report);
   if (navigation) navigation.addEventListener('currententrychange', report);
   else {
     addEventListener('popstate', report);

@@ -1,6 +1,6 @@
 import type { Origins } from '../../src-main/preview/site.ts';
 import type { Channel } from './channel.ts';
-import { labelOf, nameOf, outlineOf, shorten } from './describe.ts';
+import { labelOf, NEWLINE, nameOf, outlineOf, shorten } from './describe.ts';
 import type { Note } from './protocol.ts';
 
 const SEND_EVERY_MS = 100;
@@ -14,7 +14,7 @@ const MAX_ITEMS = 20;
 function show(value: unknown, depth = 0): string {
   if (typeof value === 'string') return depth === 0 ? value : JSON.stringify(shorten(value, 200));
   if (value instanceof Error)
-    return value.stack?.includes(value.message) ? value.stack : `${value}\n${value.stack ?? ''}`;
+    return value.stack?.includes(value.message) ? value.stack : `${value}${NEWLINE}${value.stack ?? ''}`;
   if (value instanceof Element) return `<${labelOf(value)}>`;
   if (typeof value === 'function') return `[function ${value.name}]`;
   if (typeof value !== 'object' || !value || value instanceof Date || value instanceof RegExp)
@@ -58,7 +58,8 @@ function watchConsole(add: Add): void {
     };
   }
   addEventListener('error', ({ error, message, filename, lineno }) => {
-    const place = filename && !error?.stack?.includes(filename) ? `\n    at ${filename}:${lineno}` : '';
+    const place =
+      filename && !error?.stack?.includes(filename) ? `${NEWLINE}    at ${filename}:${lineno}` : '';
     add('thrown', (error ? `Uncaught ${show(error)}` : message) + place);
   });
   addEventListener('unhandledrejection', ({ reason }) =>
@@ -146,7 +147,7 @@ export function takeNotes(channel: Channel, origins: Origins): void {
     };
   watchConsole(keeping(faults.errors));
   watchRequests(origins, keeping(faults.failedRequests));
-  addEventListener('pagehide', send);
+  addEventListener('beforeunload', send);
   addEventListener(
     'click',
     ({ target }) =>

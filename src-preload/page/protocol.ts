@@ -35,7 +35,7 @@ export const fromPage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('hello') }),
   z.object({ type: z.literal('at'), url: text(8000), canGoBack: z.boolean(), canGoForward: z.boolean() }),
   z.object({ type: z.literal('reloading') }),
-  z.object({ type: z.literal('left') }),
+
   z.object({ type: z.literal('input') }),
   z.object({ type: z.literal('keys'), press }),
   z.object({ type: z.literal('notes'), notes: list(note, 250), clicks: list(text(200), 20) }),
@@ -60,7 +60,7 @@ export type Picked = z.output<typeof element>;
 export type Shortcut = Omit<z.output<typeof press>, 'code'>;
 
 export type ToPage =
-  | { type: 'back' | 'forward' | 'reload' }
+  | { type: 'where' | 'back' | 'forward' | 'reload' }
   | { type: 'shortcuts'; shortcuts: Shortcut[] }
   | { type: 'pick'; on: boolean }
   /** Outlines one element of the last picked chain. */

@@ -24,6 +24,8 @@ export interface FrameProps {
   emulation?: Emulation;
   /** Checked in shape, but the page's own words. `origin` is one of the session's. */
   onMessage(message: FromPage, origin: string): void;
+  /** A document has loaded, with Berth's script in it or not. */
+  onLoad?(): void;
 }
 
 function deliver({ rules, onMessage }: FrameProps, origin: string, data: unknown): void {
@@ -79,11 +81,15 @@ function Iframe(props: FrameProps) {
       className="preview-frame"
       title={props.title}
       src={src}
+      onLoad={props.onLoad}
       sandbox={SANDBOX.join(' ')}
       allow="clipboard-write *; fullscreen *; autoplay *"
     />
   );
 }
+
+/** A minimised window draws nothing. The page's text is given without a picture then. */
+const CAPTURE_TIMEOUT_MS = 8000;
 
 interface WebviewElement extends HTMLElement {
   send(channel: string, message: unknown): Promise<void>;
@@ -100,6 +106,7 @@ function Webview(props: FrameProps) {
   /** The id of its contents, once it is attached. Until then its methods throw. */
   const [pane, setPane] = useState<number>();
   const attached = useRef<WebviewElement>(null);
+  const loaded = useEffectEvent(() => props.onLoad?.());
   const receive = useEffectEvent((origin: string, data: unknown) => deliver(props, origin, data));
   useImperativeHandle(props.ref, () => ({
     send: (message) => void attached.current?.send('page', message).catch(() => {}),
@@ -107,7 +114,15 @@ function Webview(props: FrameProps) {
     load: (url) => void attached.current?.loadURL(url).catch(() => {}),
     focus: () => element.current?.focus(),
     hasFocus: () => document.activeElement === element.current,
-    capture: async () => (pane === undefined ? undefined : desktop?.capture(pane)),
+    async capture() {
+      if (pane === undefined) return undefined;
+      element.current?.toggleAttribute('data-capturing', true);
+      const drawn = new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+      const late = new Promise<undefined>((resolve) => setTimeout(resolve, CAPTURE_TIMEOUT_MS));
+      return Promise.race([drawn.then(() => desktop?.capture(pane)), late]).finally(() =>
+        element.current?.removeAttribute('data-capturing'),
+      );
+    },
     openDevTools: () => attached.current?.openDevTools(),
   }));
   useEffect(() => {
@@ -130,6 +145,7 @@ function Webview(props: FrameProps) {
       receive(origin, data);
     };
     view.addEventListener('dom-ready', attach, listening);
+    view.addEventListener('did-finish-load', () => loaded(), listening);
     view.addEventListener('ipc-message', onMessage, listening);
     const stop = desktop?.onPaneBlocked((from, address) => {
       if (from === slug) receive(new URL(src).origin, { type: 'outside', address });

@@ -175,6 +175,7 @@ export function PreviewTab({ session, active }: TabProps) {
                     rules={known.rules}
                     emulation={emulation}
                     onMessage={page.onMessage}
+                    onLoad={page.onLoad}
                   />
                 </Stage>
                 {page.picked.length > 0 ? (

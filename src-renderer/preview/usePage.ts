@@ -10,6 +10,8 @@ import { pageShortcuts, runPageKeys } from './shortcuts.ts';
 
 /** A page that has not taken up Refresh by then is stuck, and gets a new frame. */
 const RELOAD_ANSWER_MS = 1500;
+/** A document that has not said where it is by then is taken to have no script, until it does. */
+const WHERE_ANSWER_MS = 500;
 
 export interface Fault {
   message: string;
@@ -63,6 +65,7 @@ export function usePage(session: Session, frontend: number | undefined, rules: P
   const [moved, setMoved] = useState<(Place & { frontend: number }) | null>(null);
   const lastLive = useRef<Place>(null);
   const reloadTimer = useRef<number>(undefined);
+  const silenceTimer = useRef<number>(undefined);
   const change = (more: Partial<PageState>) => setState((old) => ({ ...old, ...more }));
   const origins = rules?.origins ?? {};
 
@@ -107,14 +110,13 @@ export function usePage(session: Session, frontend: number | undefined, rules: P
       case 'at': {
         const at = message.url.startsWith(`${origin}/`) ? placeOf(message.url, origins) : null;
         if (!at) return;
+        clearTimeout(silenceTimer.current);
         lastLive.current = at;
         arrive(at);
         return change({ live: true, canGoBack: message.canGoBack, canGoForward: message.canGoForward });
       }
       case 'reloading':
         return clearTimeout(reloadTimer.current);
-      case 'left':
-        return setState((old) => ({ ...BLANK, canGoBack: old.canGoBack, canGoForward: old.canGoForward }));
       case 'input':
         frame.current?.send({ type: 'shortcuts', shortcuts: pageShortcuts() });
         return noteInput();
@@ -164,11 +166,21 @@ export function usePage(session: Session, frontend: number | undefined, rules: P
     frame,
     frameKey: `${frontend} ${loads}`,
     onMessage,
+    onLoad() {
+      clearTimeout(silenceTimer.current);
+      silenceTimer.current = window.setTimeout(change, WHERE_ANSWER_MS, {
+        live: false,
+        picking: false,
+        picked: [],
+      });
+      frame.current?.send({ type: 'where' });
+    },
     change,
     go,
     /** The frame is gone, and all that its page reported with it. */
     forget() {
       lastLive.current = null;
+      for (const timer of [silenceTimer, reloadTimer]) clearTimeout(timer.current);
       setState(BLANK);
     },
     /** Shows a frontend at its own last route, wherever a redirect has led. */

@@ -30,14 +30,15 @@ export function useTarget({ id, ports: exposed, state }: Session) {
   const service = services?.find((each) => each.port === port);
   const listens = ports?.some((each) => each.port === port && each.process !== null) ?? false;
 
+  const mayReturn = !service || service.state.kind === 'running';
   const [lastUp, setLastUp] = useState<number>();
   useEffect(() => {
     if (listens) return setLastUp(port);
     if (state === 'paused') return;
-    const timer = setTimeout(setLastUp, state === 'ready' ? BRIEF_OUTAGE_MS : 0, undefined);
+    const timer = setTimeout(setLastUp, state === 'ready' && mayReturn ? BRIEF_OUTAGE_MS : 0, undefined);
     return () => clearTimeout(timer);
-  }, [listens, port, state]);
-  const restartsItself = lastUp === port && (!service || service.state.kind === 'running');
+  }, [listens, port, state, mayReturn]);
+  const restartsItself = lastUp === port && mayReturn;
 
   return {
     known: services && ports && hosts && rules && { ports, hosts, rules },
