@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { Chat } from '../../src-main/agent/chat.ts';
+import { Changes } from '../../src-main/common/changes.ts';
+import { ChatStore } from '../../src-main/store/chat.ts';
+import { openDatabase } from '../../src-main/store/database.ts';
+import { SessionStore } from '../../src-main/store/sessions.ts';
+import { tempFolder } from '../support/project.ts';
+
+test('a chat is cut at a row or copied up to one, with what the agent remembered there', async () => {
+  const [db, changes] = [openDatabase(tempFolder()), new Changes()];
+  for (const id of ['a', 'b']) new SessionStore(db, changes).add({ id, slug: id });
+  const chat = new Chat(new ChatStore(db), changes);
+  const exchange = (text) => {
+    chat.remember('a', { role: 'user', text });
+    return chat.add('a', { kind: 'text', text }).seq;
+  };
+  const texts = (list) => list.map(({ text }) => text);
+  const first = exchange('one');
+  chat.add('a', { kind: 'recap', memories: [{ role: 'digest', text: 'digest' }] });
+  const second = exchange('two');
+  exchange('three');
+  const following = chat.follow('a');
+  expect(texts((await following.next()).value.rows)).toEqual(['one', 'two', 'three']);
+
+  chat.copy('a', 'b', second);
+  chat.cut('a', first);
+  expect([texts(chat.page('b').rows), texts(chat.memories('b'))]).toEqual([
+    ['one', 'two'],
+    ['digest', 'two'],
+  ]);
+  expect(texts(chat.memories('a'))).toEqual(['one']);
+  expect((await following.next()).value).toMatchObject({ more: false, rows: [{ text: 'one' }] });
+  await following.return();
+  db.close();
+});
