@@ -18,8 +18,11 @@ export interface Replacement {
 async function replace({ root, way, from, to, maxFileBytes }: Replacement, io: Io): Promise<boolean> {
   const parentWay = way.split('/').slice(0, -1).join('/');
   const [file, parent] = [bytePath(root, way), bytePath(root, parentWay)];
-  const realParent = await realpath(parent, 'buffer').catch(nullIfMissing);
-  if (!realParent?.equals(parent)) return !realParent && !to;
+  const realParent = await realpath(parent, 'buffer').catch((error) =>
+    errnoOf(error) === 'ELOOP' ? null : nullIfMissing(error),
+  );
+  // With no real folder around it the path is gone, and nothing may be put there.
+  if (!realParent?.equals(parent) || !(await lstat(parent)).isDirectory()) return !to;
   const look = async () => {
     const stats = await lstat(file).catch(nullIfMissing);
     return { stats, entry: stats && (await describe(file, '', stats, maxFileBytes)) };

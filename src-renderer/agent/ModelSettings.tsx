@@ -1,5 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { FlaskConical, List, Radar } from 'lucide-react';
+import { useRef } from 'react';
 import type { AgentSettings } from '../../src-main/agent/settings.ts';
 import { api, type Outputs, problemOf, queryClient, trpc } from '../api/client.ts';
 import { Button } from '../ui/Button.tsx';
@@ -16,8 +17,17 @@ const SMALL_CONTEXT_TOKENS = 16_000;
 
 const current = () => queryClient.fetchQuery({ ...trpc.agent.models.settings.queryOptions(), staleTime: 0 });
 
+let saved: Promise<unknown> = Promise.resolve();
+
+/** Leaving a field saves it, and the click that left it must find it saved. */
+function saveInOrder<T>(save: () => Promise<T>): Promise<T> {
+  const saving = saved.then(save);
+  saved = saving.catch(() => {});
+  return saving;
+}
+
 export const saveSettings = (change: Partial<AgentSettings>) =>
-  api.agent.models.save.mutate(change).then(current);
+  saveInOrder(() => api.agent.models.save.mutate(change).then(current));
 
 const toNumber = (text: string) =>
   Number(text.replace(/[\s,_]/g, '').replace(/k$/i, '')) * (/k\s*$/i.test(text) ? 1024 : 1);
@@ -46,18 +56,24 @@ function Verdict({ tools, ms, context }: Outputs['agent']['models']['test']) {
 
 export function ModelSettings({ models }: { models: Models }) {
   const { url, model, fromEnvironment } = models;
+  // As it was typed, so that a key for an address that was refused never goes to the one before it.
+  const address = useRef(url);
   const finding = useMutation({ mutationFn: () => api.agent.models.find.mutate({}) });
   const listing = useMutation({
-    mutationFn: async () => api.agent.models.list.mutate({ url: (await current()).url }),
+    mutationFn: () => saved.then(() => api.agent.models.list.mutate({ url: address.current })),
   });
-  const testing = useMutation({ mutationFn: () => api.agent.models.test.mutate() });
+  const testing = useMutation({ mutationFn: () => saved.then(() => api.agent.models.test.mutate()) });
   const save = (change: Partial<AgentSettings>) => {
     testing.reset();
-    if (change.url !== undefined && change.url !== url) listing.reset();
+    if (change.url !== undefined) {
+      address.current = change.url;
+      listing.reset();
+    }
     return saveSettings(change);
   };
   const choices = (names: string[]) => names.map((name) => ({ value: name, label: name }));
-  const setKey = async (key: string) => api.agent.models.setKey.mutate({ url: (await current()).url, key });
+  const setKey = (key: string) =>
+    saveInOrder(() => api.agent.models.setKey.mutate({ url: address.current, key }));
   const failed = [finding, listing, testing]
     .filter(({ error }) => error)
     .sort((a, b) => b.submittedAt - a.submittedAt)[0];
@@ -120,7 +136,6 @@ export function ModelSettings({ models }: { models: Models }) {
           type="password"
           label="Key"
           value=""
-          disabled={!url}
           placeholder={models.hasKey ? 'Saved. Type to replace it.' : 'Local servers need none'}
           hint={`Kept in ${where}, and never in a sandbox.`}
           save={async (key) => key.trim() && setKey(key)}
@@ -140,7 +155,7 @@ export function ModelSettings({ models }: { models: Models }) {
         </div>
       </div>
       <div className="row agent-server">
-        <Button icon={FlaskConical} busy={testing.isPending} disabled={!url} onClick={() => testing.mutate()}>
+        <Button icon={FlaskConical} busy={testing.isPending} onClick={() => testing.mutate()}>
           Test tool calling
         </Button>
         {listing.data?.length ? (
@@ -153,7 +168,7 @@ export function ModelSettings({ models }: { models: Models }) {
             onChange={(name) => attempt(() => save({ model: name }))}
           />
         ) : (
-          <Button icon={List} busy={listing.isPending} disabled={!url} onClick={() => listing.mutate()}>
+          <Button icon={List} busy={listing.isPending} onClick={() => listing.mutate()}>
             List models
           </Button>
         )}

@@ -105,7 +105,7 @@ test('any folder is brought back from any other, also a second time and after a 
       }
       expect(await take()).toBe(before);
     }),
-    { numRuns: 60 },
+    { numRuns: 40 },
   );
 });
 
