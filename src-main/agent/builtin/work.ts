@@ -37,6 +37,10 @@ const TOKENS_PER_PICTURE = 800;
 const SHRINK = 0.6;
 const OVERFLOW = /context (length|size|window)|too (long|many tokens)|maximum.*tokens/i;
 
+/** Ollama and llama.cpp say it with status 500, which they also give for any other failure. */
+const refusesPictures = ({ status, said }: Refusal) =>
+  [400, 413, 415, 422].includes(status) || /image|vision|multimodal/i.test(said);
+
 export interface Job {
   reach: Reach;
   chat: Chat;
@@ -167,7 +171,7 @@ export class Work {
       if (!(error instanceof Refusal)) throw error;
       const smaller = Math.min(this.#budget, sizeOf(this.#memories)) * SHRINK;
       if (OVERFLOW.test(error.said) && smaller >= MIN_BUDGET_TOKENS) this.#budget = smaller;
-      else if ([...pictures.values()].flat().length > 0 && [400, 415, 422, 500].includes(error.status)) {
+      else if ([...pictures.values()].flat().length > 0 && refusesPictures(error)) {
         this.#pictures.clear();
         this.#blind = true;
         this.#remember({ role: 'note', text: 'You cannot see pictures.' });
