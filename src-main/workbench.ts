@@ -4,6 +4,7 @@ import { openFiles } from './files/feature.ts';
 import { openFoundation } from './foundation.ts';
 import { openPreview } from './preview/feature.ts';
 import { openServices } from './services/feature.ts';
+import { openProjects } from './sessions/feature.ts';
 import type { Home } from './store/home.ts';
 import type { Vault } from './store/vault.ts';
 import { Terminals } from './terminal/terminals.ts';
@@ -16,6 +17,7 @@ function openTools(home: Home, stack: AsyncDisposableStack) {
     ...services,
     ...openPreview({ ...foundation, ...services }, stack),
     ...openFiles(foundation, stack),
+    ...openProjects({ ...foundation, ...services }, stack),
     keeper: stack.use(new Keeper(foundation)),
     terminals: stack.use(new Terminals(foundation.sandboxes, foundation.changes)),
   };

@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { BerthError, messageOf } from '../common/errors.ts';
+import { WORKSPACE } from '../guest/layout.ts';
 import { libpod, nullIfGone } from './client.ts';
 import type { Podman } from './engine.ts';
 import { type Labels, ownedBy } from './labels.ts';
@@ -24,10 +27,20 @@ export interface ContainerSpec {
   /** A network's name, or `null` for none, ever. */
   network: string | null;
   limits?: Limits;
+  /** Further names for its loopback. */
+  hosts?: string[];
 }
 
 /** What package managers need to unpack and to drop privileges, and no more. */
-const CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETUID', 'SETGID', 'KILL', 'NET_BIND_SERVICE'];
+export const CAPABILITIES = [
+  'CHOWN',
+  'DAC_OVERRIDE',
+  'FOWNER',
+  'SETUID',
+  'SETGID',
+  'KILL',
+  'NET_BIND_SERVICE',
+];
 /** Podman's 64 MB is too little for a test browser. It counts against the memory limit. */
 const SHARED_MEMORY_BYTES = 1024 ** 3;
 
@@ -42,6 +55,7 @@ export function specGenerator(spec: ContainerSpec, facts: Podman['facts']) {
     command: [],
     labels: spec.labels,
     hostname: 'berth',
+    hostadd: spec.hosts?.map((host) => `${host}:127.0.0.1`),
     user: `${facts.user.uid}:${facts.user.gid}`,
     work_dir: '/',
     init: true,
@@ -86,8 +100,22 @@ export function specGenerator(spec: ContainerSpec, facts: Podman['facts']) {
   };
 }
 
+/** A mount's source that this computer has and the engine does not: a Podman machine sees only some folders. */
+export function unsharedFolder(error: unknown, mounts: Mount[]): BerthError | null {
+  const missing = /statfs (.+): no such file or directory/.exec(messageOf(error))?.[1];
+  const mount = mounts.find((each) => each.kind === 'folder' && each.source === missing);
+  if (!missing || !mount || !existsSync(missing)) return null;
+  return new BerthError('project', `The folder ${missing} is not shared with the Podman machine.`, {
+    fix: mount.target.startsWith(WORKSPACE)
+      ? 'Use a private clone, move the folder into your home folder, or make a machine that shares it with `podman machine init --volume`.'
+      : 'Set BERTH_HOME to a folder inside your home folder.',
+  });
+}
+
 export async function createContainer({ docker, facts }: Podman, spec: ContainerSpec): Promise<void> {
-  await libpod(docker, 'POST', '/containers/create', { body: specGenerator(spec, facts) });
+  await libpod(docker, 'POST', '/containers/create', { body: specGenerator(spec, facts) }).catch((error) => {
+    throw unsharedFolder(error, spec.mounts) ?? error;
+  });
 }
 
 export interface Container {
@@ -150,13 +178,11 @@ export async function controlContainer(
   await libpod(docker, 'POST', `/containers/${name}/${action}`);
 }
 
-export async function stopContainer(podman: Podman, name: string): Promise<void> {
+export async function stopContainer(podman: Podman, name: string, timeout = 0): Promise<void> {
   const found = await inspectContainer(podman, name);
   if (!found) return;
   if (found.status === 'paused') await controlContainer(podman, name, 'unpause');
-  await libpod(podman.docker, 'POST', `/containers/${name}/stop`, { query: { timeout: 0 } }).catch(
-    nullIfGone,
-  );
+  await libpod(podman.docker, 'POST', `/containers/${name}/stop`, { query: { timeout } }).catch(nullIfGone);
 }
 
 export async function removeContainer({ docker }: Podman, name: string): Promise<void> {

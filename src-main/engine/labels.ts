@@ -4,8 +4,8 @@ export const HOME_LABEL = 'dev.berth.home';
 export const SESSION_LABEL = 'dev.berth.session';
 export const ROLE_LABEL = 'dev.berth.role';
 
-/** `sandbox` containers last; `temporary` ones never outlive the job that made them. */
-export type Role = 'sandbox' | 'temporary' | 'runtime' | 'environment';
+/** `sandbox` containers last; `companion` ones end with its run, and `temporary` ones with their job. */
+export type Role = 'sandbox' | 'companion' | 'temporary' | 'runtime' | 'environment';
 
 export type Labels = Record<string, string>;
 

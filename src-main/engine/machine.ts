@@ -4,7 +4,7 @@ import { runProgram } from '../common/process.ts';
 import type { Endpoint } from './endpoint.ts';
 
 const located = z.object({ Path: z.string() }).nullish();
-const machineList = z.array(
+export const machineList = z.array(
   z.object({ Name: z.string(), Default: z.boolean().optional(), Running: z.boolean() }),
 );
 const machineDetails = z.tuple([
@@ -31,7 +31,7 @@ export async function machineEndpoint(podman: string, platform: NodeJS.Platform)
     machines.find((each) => each.Running) ?? machines.find((each) => each.Default) ?? machines[0];
   if (!chosen) {
     throw new BerthError('engine', 'Podman has no machine to run containers in.', {
-      fix: 'Create one with `podman machine init`.',
+      fix: 'Let Berth create one, in its window or with `berth machine`.',
     });
   }
   const name = chosen.Name.replace(/\*$/, '');

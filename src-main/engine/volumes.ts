@@ -8,8 +8,12 @@ interface Volume {
   Labels: Labels;
 }
 
-export async function createVolume({ docker, facts }: Podman, name: string, labels: Labels): Promise<void> {
-  const { uid, gid } = facts.user;
+export async function createVolume(
+  { docker, facts }: Podman,
+  name: string,
+  labels: Labels,
+  { uid, gid } = facts.user,
+): Promise<void> {
   const Options = uid === 0 ? {} : { o: `uid=${uid},gid=${gid}` };
   await libpod(docker, 'POST', '/volumes/create', { body: { Name: name, Label: labels, Options } });
 }

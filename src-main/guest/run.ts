@@ -8,10 +8,13 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { BerthError, errnoOf } from '../common/errors.ts';
+import { untilAnswers } from './companions.ts';
 import { Channel } from './frames.ts';
 import { endJobs, imageEnvironment, signalProcess } from './jobs.ts';
 import { JOB_VARIABLE, WORKSPACE } from './layout.ts';
 import type { Io } from './op.ts';
+import { WAITS_VARIABLE } from './places.ts';
+import { withSearchPath } from './searchPath.ts';
 
 export interface Command {
   argv: string[];
@@ -25,17 +28,28 @@ const LAST_OUTPUT_MS = 100;
 /** How long a cancelled command has between SIGTERM and SIGKILL. */
 const GRACE_MS = 1000;
 
+/** Holds a service back until the ports of its `waitFor` answer. */
+async function waitForPorts(env: Command['env'], io: Io): Promise<void> {
+  if (!env?.BERTH_SERVICE || !env[WAITS_VARIABLE]) return;
+  const waits = new Map<string, number[]>(Object.entries(JSON.parse(env[WAITS_VARIABLE])));
+  for (const port of waits.get(env.BERTH_SERVICE) ?? []) {
+    await io.write(Buffer.from(`Waiting for port ${port}…\n`));
+    await untilAnswers({ port }, io.signal);
+  }
+}
+
 async function run(
   { argv: [file = '', ...args], cwd = '.', env }: Command,
   io: Io,
 ): Promise<{ code: number }> {
   const folder = path.resolve(WORKSPACE, cwd);
   if (!existsSync(folder)) throw new BerthError('not-found', `There is no folder "${cwd}" in the workspace.`);
+  await waitForPorts(env, io);
   io.signal.throwIfAborted();
   const job = `command-${randomUUID()}`;
   const child = spawn(file, args, {
     cwd: folder,
-    env: { ...imageEnvironment(), ...env, PWD: folder, [JOB_VARIABLE]: job },
+    env: { ...imageEnvironment(), ...withSearchPath(folder, env), PWD: folder, [JOB_VARIABLE]: job },
     detached: true,
   });
   try {

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { processesOf, readProc, signalProcess } from './jobs.ts';
 import { WORKSPACE } from './layout.ts';
 import type { Io } from './op.ts';
+import { withSearchPath } from './searchPath.ts';
 
 /** How long a closed terminal's programs have, after the hang-up, to save what they want. */
 const HANG_UP_MS = 300;
@@ -52,7 +53,9 @@ export const terminalOps = {
   async 'terminal.prepare'({ script, env }: { script: string; env: Record<string, string> }) {
     const lines = [
       'rm -f "$0"',
-      ...Object.entries(env).map(([name, value]) => `export ${shellQuote(`${name}=${value}`)}`),
+      ...Object.entries(withSearchPath(WORKSPACE, env)).map(
+        ([name, value]) => `export ${shellQuote(`${name}=${value}`)}`,
+      ),
       `cd ${WORKSPACE}`,
       'export SHELL="$(command -v bash || command -v sh)"',
       'exec "$SHELL"',

@@ -1,10 +1,13 @@
 import { sha256 } from '../common/hash.ts';
+import { logged } from '../common/log.ts';
+import { companionContainers, removeCompanions } from '../companions/containers.ts';
 import {
   type ContainerDetails,
   controlContainer,
   createContainer,
   inspectContainer,
   isLive,
+  listContainers,
   type Mount,
   removeContainer,
   stopContainer,
@@ -12,9 +15,10 @@ import {
 import type { Podman } from '../engine/engine.ts';
 import { commitContainer, imageId } from '../engine/images.ts';
 import { labelsFor } from '../engine/labels.ts';
-import { attachNetwork, detachNetwork, ensureNetwork } from '../engine/networks.ts';
+import { attachNetwork, detachNetwork, ensureNetwork, removeNetwork } from '../engine/networks.ts';
+import { isConnected, type Session } from '../sessions/session.ts';
 import { sandboxName, type Work } from './context.ts';
-import { type Environment, environmentLost, privateMounts } from './environment.ts';
+import { type Environment, environmentLost, gitMounts, privateMounts } from './environment.ts';
 import { workspaceMounts } from './mounts.ts';
 import { IDLE_COMMAND } from './runtime.ts';
 
@@ -38,16 +42,19 @@ export async function startSandboxContainer(work: Work, environment: Environment
     ...(await workspaceMounts(podman, workspace)),
     ...(await privateMounts(podman, workspace.path, environment.folders)),
     ...(await work.runtime.mounts(podman, work)),
+    ...gitMounts(environment.git),
   ];
+  const hosts = Object.keys(settings.companions);
   const labels = {
     ...labelsFor(home, 'sandbox', id),
-    [MOUNTS_LABEL]: sha256(JSON.stringify(mounts)),
+    [MOUNTS_LABEL]: sha256(JSON.stringify([mounts, hosts, environment.limits])),
     [IMAGE_LABEL]: environment.image,
   };
   const network = await sessionNetwork(work);
 
   let found = await inspectContainer(podman, name);
   if (found && isLive(found)) await stopContainer(podman, name);
+  if (found) await removeCompanions(podman, companionContainers(podman, work.session()));
   const sameImage = found?.labels[IMAGE_LABEL] === environment.image;
   if (
     !found ||
@@ -55,7 +62,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
     found.labels[MOUNTS_LABEL] !== labels[MOUNTS_LABEL] ||
     (found.networkless && network)
   ) {
-    // Mounts and the kind of network are fixed when a container is made. What was installed in it moves along.
+    // Mounts, names, limits and the kind of network are fixed when a container is made. What was installed in it moves along.
     const image = sameImage ? await commitContainer(podman, name) : environment.image;
     if (sameImage) work.claims.claim(id, [{ kind: 'image', name: image }]);
     else if (!(await imageId(podman, image))) throw environmentLost();
@@ -67,6 +74,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
       labels,
       mounts,
       network,
+      hosts,
       limits: environment.limits,
     });
     found = await inspectContainer(podman, name);
@@ -76,9 +84,33 @@ export async function startSandboxContainer(work: Work, environment: Environment
   const joined = found && !found.networkless;
   if (found && joined) await setConnected(podman, found, true);
   await controlContainer(podman, name, 'init');
-  if (joined && settings.network !== 'online') await detachNetwork(podman, name, name);
+  if (joined && !isConnected(work.session())) await detachNetwork(podman, name, name);
   await controlContainer(podman, name, 'start');
   return mounts;
+}
+
+/** Stops a session's container, and then its companions, which by then have no clients to wait for. */
+export async function stopRun(podman: Podman, session: Session): Promise<void> {
+  try {
+    await stopContainer(podman, sandboxName(podman.home, session.id));
+  } finally {
+    await removeCompanions(podman, companionContainers(podman, session));
+  }
+}
+
+/** Companions live in the container's network, so they have to go first. */
+export async function removeSandboxContainer(podman: Podman, session: Session): Promise<void> {
+  const name = sandboxName(podman.home, session.id);
+  if (companionContainers(podman, session).length > 0)
+    await stopRun(podman, session).catch(logged(`Stopping ${name}`));
+  await removeContainer(podman, name);
+}
+
+/** Removes every container of a session, and its network. */
+export async function removeContainers(podman: Podman, session: Session): Promise<void> {
+  await removeSandboxContainer(podman, session);
+  for (const { name } of await listContainers(podman, session.id)) await removeContainer(podman, name);
+  await removeNetwork(podman, sandboxName(podman.home, session.id));
 }
 
 export async function setConnected(

@@ -1,6 +1,8 @@
+import type { Times } from '../awake/rules.ts';
 import type { Engine, Podman } from '../engine/engine.ts';
 import type { Progress } from '../engine/images.ts';
 import type { Session } from '../sessions/session.ts';
+import type { Settings } from '../sessions/settings.ts';
 import type { ClaimStore } from '../store/claims.ts';
 import type { Home } from '../store/home.ts';
 import type { SessionStore } from '../store/sessions.ts';
@@ -13,6 +15,23 @@ export interface Shared {
   sessions: SessionStore;
   claims: ClaimStore;
   runtime: Runtime;
+}
+
+/** What a sandbox needs from the rest of Berth, and tells it. */
+export interface Surroundings extends Shared {
+  times(): Times;
+  /** Podman, once what an earlier process left has been put in order. */
+  podman(): Promise<Podman>;
+  /** A place within the sandbox limit. */
+  reserve(): Promise<Disposable>;
+  /** Runs when the sandbox starts or its settings change. A failure fails the sandbox. */
+  prepare(): Promise<void>;
+  /** A guest is ready. `lost` aborts when it is gone. */
+  linked(lost: AbortSignal): void;
+  configured(before: Settings): void;
+  setupOutput(text: string): void;
+  log(source: string, text: string): void;
+  troubled(): void;
 }
 
 /** One piece of work on one session's sandbox. */

@@ -1,9 +1,12 @@
+import { lstat } from 'node:fs/promises';
 import path from 'node:path';
-import { BerthError } from '../common/errors.ts';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { parentsOf } from '../common/paths.ts';
 import type { Limits, Mount } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import type { Facts } from '../engine/facts.ts';
 import { volumePath } from '../engine/volumes.ts';
+import { SPARE } from '../guest/places.ts';
 import type { Settings } from '../sessions/settings.ts';
 import type { Resource } from '../store/claims.ts';
 import type { Manifests } from './manifests.ts';
@@ -18,12 +21,28 @@ export interface PrivateFolder {
   sealed?: { lower: string; work: string };
 }
 
+export interface CompanionData {
+  /** The image as the settings name it, and its id. */
+  named: string;
+  image: string;
+  /** All of its state: volumes, by their folder in the companion. */
+  volumes: Record<string, string>;
+}
+
 /** What setup left: all that is needed to make the session's container, with no network. */
 export interface Environment {
   image: string;
   folders: PrivateFolder[];
+  /** The volume with a git for images that have none. */
+  git?: string;
+  companions: Record<string, CompanionData>;
+  /** The `migrate` command has succeeded. */
+  migrated: boolean;
+  /** All that the session claims. */
   resources: Resource[];
-  builtFrom: Pick<Settings, 'image' | 'containerfile' | 'setup'>;
+  /** Those of them that never change, and that other sessions may start from. */
+  shared: Resource[];
+  builtFrom: Pick<Settings, 'image' | 'containerfile' | 'setup' | 'private'>;
   manifests: Manifests;
   limits: Limits;
 }
@@ -32,13 +51,34 @@ const MAX_MEMORY_BYTES = 8 * 1024 ** 3;
 /** Threads count too, and a test run with a browser has over a thousand. */
 const MAX_PROCESSES = 4096;
 
-export function limitsFor(facts: Facts): Limits {
+export function limitsFor(facts: Facts, wantedGb: number | null = null): Limits {
   // One runaway sandbox leaves a quarter of the engine's memory to everything else.
-  const memoryBytes = Math.min(MAX_MEMORY_BYTES, Math.floor((facts.memoryBytes * 0.75) / 2 ** 28) * 2 ** 28);
+  const usual = Math.min(MAX_MEMORY_BYTES, Math.floor((facts.memoryBytes * 0.75) / 2 ** 28) * 2 ** 28);
+  const memoryBytes = wantedGb ? Math.min(facts.memoryBytes, Math.round(wantedGb * 1024) * 2 ** 20) : usual;
   return {
     memoryBytes: facts.canLimitMemory ? memoryBytes : null,
     processes: facts.canLimitProcesses ? MAX_PROCESSES : null,
   };
+}
+
+export const companionResources = (environment: Environment | null): Resource[] =>
+  Object.values(environment?.companions ?? {}).flatMap(({ volumes }) =>
+    Object.values(volumes).map((name): Resource => ({ kind: 'volume', name })),
+  );
+
+export const gitMounts = (volume: string | undefined): Mount[] =>
+  volume ? [{ kind: 'volume', volume, target: SPARE, readOnly: true }] : [];
+
+/** Leaves out a folder whose package is gone, or lies behind a link that could lead the host anywhere. */
+export async function mountable(root: string, folders: PrivateFolder[]): Promise<PrivateFolder[]> {
+  const look = (way: string) => lstat(path.join(root, way)).catch(nullIfMissing);
+  const usable: PrivateFolder[] = [];
+  for (const folder of folders) {
+    const parents = await Promise.all(parentsOf(folder.path).map(look));
+    if (parents.every((each) => each?.isDirectory()) && !(await look(folder.path))?.isFile())
+      usable.push(folder);
+  }
+  return usable;
 }
 
 export const environmentLost = () =>
@@ -57,7 +97,7 @@ export async function privateMounts(
     return found;
   };
   return Promise.all(
-    folders.map(async ({ path: way, upper: volume, sealed }): Promise<Mount> => {
+    (await mountable(root, folders)).map(async ({ path: way, upper: volume, sealed }): Promise<Mount> => {
       await ensureFolder(path.join(root, way));
       const [target, upper] = [inWorkspace(way), await locate(volume)];
       if (!sealed) return { kind: 'volume', volume, target };

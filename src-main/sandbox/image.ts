@@ -1,11 +1,13 @@
+import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import { wayDown } from '../common/paths.ts';
 import { BASE_IMAGE, ensureBaseImage } from '../engine/baseImage.ts';
 import { buildImage } from '../engine/build.ts';
 import { imageId, OWN_REPOSITORY, pullImage } from '../engine/images.ts';
 import { labelsFor } from '../engine/labels.ts';
+import { isBerthsOwn } from '../git/copy.ts';
 import { resolveProject } from '../sessions/project.ts';
-import { readProjectText } from '../sessions/projectFile.ts';
+import { projectFile, readProjectText } from '../sessions/projectFile.ts';
 import type { Resource } from '../store/claims.ts';
 import type { Work } from './context.ts';
 
@@ -15,7 +17,10 @@ export async function resolveImage(work: Work): Promise<{ image: string; resourc
   const { id, project, settings } = work.session();
   if (settings.containerfile) {
     work.step('Building the image');
-    const context = await resolveProject(home, project);
+    const named = settings.containerfile.context ?? '.';
+    const context = await projectFile(await resolveProject(home, project), named);
+    if (!context || isBerthsOwn(home, context))
+      throw new BerthError('image', `The project has no folder "${named}" to build in.`);
     const theirs =
       (await readProjectText(context, '.containerignore')) ??
       (await readProjectText(context, '.dockerignore'));

@@ -1,13 +1,17 @@
 import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { open, readdir } from 'node:fs/promises';
 import path from 'node:path';
 
 /** The files that decide what a setup installs. */
 const MANIFESTS =
   `package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml pnpm-workspace.yaml yarn.lock
-  .yarnrc.yml bun.lock bun.lockb requirements.txt requirements-dev.txt pyproject.toml uv.lock poetry.lock Pipfile.lock
+  .yarnrc.yml bun.lock bun.lockb Pipfile .python-version pyproject.toml uv.lock poetry.lock Pipfile.lock
   go.mod go.sum Cargo.toml Cargo.lock Gemfile Gemfile.lock composer.json composer.lock`.split(/\s+/);
+
+const isManifest = (way: string): boolean =>
+  MANIFESTS.includes(path.posix.basename(way)) ||
+  /(^|\/)requirements[^/]*(\/[^/]+)?\.txt$|^patches\/.+\.patch$/.test(way);
 
 /** Of a larger file, only this much counts. */
 const MAX_MANIFEST_BYTES = 128 * 1024 * 1024;
@@ -15,12 +19,17 @@ const MAX_MANIFEST_BYTES = 128 * 1024 * 1024;
 export type Manifests = Record<string, string>;
 
 /**
- * Hashes the manifests at a workspace's root. This is read on the host, because it decides which
- * container to make; so it takes only regular files, directly in the root, and follows no link.
+ * Hashes the manifests in some folders of a workspace. This is read on the host, because it decides which
+ * container to make; so it takes only regular files, and follows no link.
  */
-export async function hashManifests(root: string): Promise<Manifests> {
+export async function hashManifests(root: string, folders: string[]): Promise<Manifests> {
   const hashes: Manifests = {};
-  for (const name of MANIFESTS) {
+  const names: string[] = [];
+  for (const folder of folders) {
+    const entries = await readdir(path.join(root, folder)).catch(() => []);
+    names.push(...entries.map((entry) => path.posix.join(folder, entry)).filter(isManifest));
+  }
+  for (const name of names.sort()) {
     const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
     await using file = await open(path.join(root, name), flags).catch(() => null);
     if (!file || !(await file.stat()).isFile()) continue;

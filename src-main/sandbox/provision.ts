@@ -1,69 +1,135 @@
-import { randomId, sha256 } from '../common/hash.ts';
-import { Queue } from '../common/queue.ts';
-import { imageId } from '../engine/images.ts';
-import { labelsFor } from '../engine/labels.ts';
-import { createVolume, volumePath } from '../engine/volumes.ts';
+import { BerthError } from '../common/errors.ts';
+import { sha256 } from '../common/hash.ts';
+import { ensureCompanions } from '../companions/data.ts';
 import { makeClone } from '../git/clone.ts';
 import { resolveProject } from '../sessions/project.ts';
 import type { Resource, Seal } from '../store/claims.ts';
+import { removeSandboxContainer, stopRun } from './container.ts';
 import type { Work } from './context.ts';
-import { type Environment, limitsFor, type PrivateFolder } from './environment.ts';
+import { companionResources, type Environment, limitsFor, type PrivateFolder } from './environment.ts';
+import { type FolderPlan, planFolders } from './folders.ts';
 import { resolveImage } from './image.ts';
 import { hashManifests } from './manifests.ts';
+import { removeResources } from './reconcile.ts';
+import { claimSeal, sharedSeal } from './seals.ts';
 import { runSetup } from './setup.ts';
+import { spareGit } from './spareGit.ts';
+import { newVolume } from './volumes.ts';
 
-/** Sessions that need the same seal at the same time make it once. */
-const sealing = new Queue();
+/** Ways to a first environment that do without setup. */
+export interface Shortcuts {
+  skipSetup?: boolean;
+  /** Start from the project's newest seal, whatever has changed since. */
+  lastGood?: boolean;
+}
 
-/** Takes a session from its settings to an environment: image, workspace, then setup or a seal of it. */
-export async function provision(work: Work, skipSetup: boolean): Promise<Environment> {
-  const base = await resolveImage(work);
+/** Gives the session a new environment. If that fails, it keeps the one that it had. */
+export async function provision(work: Work, shortcuts: Shortcuts): Promise<void> {
+  const { podman, claims, sessions } = work;
+  const { id, environment: earlier } = work.session();
+  try {
+    if (earlier) await stopRun(podman, work.session());
+    const environment = await makeEnvironment(work, shortcuts);
+    if (earlier) await removeSandboxContainer(podman, work.session());
+    sessions.update(id, { environment });
+  } finally {
+    const keep = work.session().environment?.resources ?? [];
+    await removeResources(podman, claims.release(id, keep));
+  }
+}
+
+/** Takes a session from its settings to an environment: images, workspace, then setup or a seal of it. */
+async function makeEnvironment(work: Work, { skipSetup, lastGood }: Shortcuts): Promise<Environment> {
+  const kept = lastGood ? await claimLastGood(work) : null;
+  const base = kept ?? (await resolveImage(work));
+  const { settings, environment: earlier } = work.session();
+  // A rebuild keeps the companions' data.
+  const own = companionResources(earlier);
+  const companions = await ensureCompanions(work, earlier?.companions ?? {}, own);
+  const git = await spareGit(work);
   await ensureWorkspace(work);
-  const { project, settings, workspace, environment: earlier } = work.session();
+  const plan = await planFolders(work.home, work.session());
   const setup = skipSetup ? '' : settings.setup;
-  const manifests = await hashManifests(workspace.path);
-  const ways = 'package.json' in manifests ? ['node_modules'] : [];
 
-  let seal: Seal = { ...base, volumes: {}, rerun: false };
-  let rerun = false;
-  if (setup && earlier) {
-    // A workspace that has been worked in may hold anything, so what setup makes of it is never shared.
-    seal = await makeSeal(work, base, ways);
-  } else if (setup) {
-    const key = sha256(JSON.stringify([project, base.image, setup, settings.env, manifests]));
-    const find = async () => {
-      const found = await claimSeal(work, key);
-      rerun = found?.rerun ?? false;
-      if (found) return found;
-      const made = await makeSeal(work, base, ways);
-      work.claims.seal(key, made);
-      return made;
-    };
-    if (sealing.pending(key)) work.step("Waiting for another session's setup");
-    seal = await sealing.run(find, key, work.signal);
-  }
+  const ownFolder = async (path: string, lower?: string): Promise<PrivateFolder> => ({
+    path,
+    upper: await newVolume(work, own),
+    sealed: lower ? { lower, work: await newVolume(work, own) } : undefined,
+  });
+  const caches: PrivateFolder[] = [];
+  for (const path of plan.caches) caches.push(await ownFolder(path));
+  const run = (image: string, folders: PrivateFolder[]) => runSetup(work, { image, folders, caches, git });
 
-  const resources = [...seal.resources];
+  const { seal, reused } =
+    kept || !setup
+      ? { seal: kept ?? { ...base, volumes: {}, rerun: false }, reused: false }
+      : await findSeal(work, base, plan, run);
   const folders: PrivateFolder[] = [];
-  for (const path of ways) {
-    const [lower, upper] = [seal.volumes[path], await newVolume(work, resources)];
-    folders.push({
-      path,
-      upper,
-      sealed: lower ? { lower, work: await newVolume(work, resources) } : undefined,
-    });
-  }
-  const image = rerun ? (await runSetup(work, seal.image, folders)).image : seal.image;
-  if (rerun) resources.push({ kind: 'image', name: image });
+  for (const path of new Set([...plan.dependencies, ...Object.keys(seal.volumes)]))
+    folders.push(await ownFolder(path, seal.volumes[path]));
+  if (reused) work.output('Starting from the sealed result of an earlier setup.\n');
+  const rerun = reused && seal.rerun;
+  const image = rerun ? (await run(seal.image, folders)).image : seal.image;
+  if (rerun) own.push({ kind: 'image', name: image });
 
+  const shared: Resource[] = [...seal.resources, ...(git ? [{ kind: 'volume' as const, name: git }] : [])];
   return {
     image,
-    folders,
-    resources,
-    builtFrom: { image: settings.image, containerfile: settings.containerfile, setup },
-    manifests: await hashManifests(workspace.path),
-    limits: limitsFor(work.podman.facts),
+    folders: [...folders, ...caches],
+    git,
+    companions,
+    migrated: earlier?.migrated ?? false,
+    shared,
+    resources: [...shared, ...own],
+    builtFrom: {
+      image: settings.image,
+      containerfile: settings.containerfile,
+      setup,
+      private: settings.private,
+    },
+    manifests: kept?.origin?.manifests ?? (await hashManifests(work.session().workspace.path, plan.packages)),
+    limits: limitsFor(work.podman.facts, settings.memory),
   };
+}
+
+async function findSeal(
+  work: Work,
+  base: { image: string; resources: Resource[] },
+  { packages, dependencies }: FolderPlan,
+  run: (image: string, folders: PrivateFolder[]) => ReturnType<typeof runSetup>,
+) {
+  const { project, settings, workspace, environment: earlier } = work.session();
+  const manifests = await hashManifests(workspace.path, packages);
+  const make = async (): Promise<Seal> => {
+    const resources = [...base.resources];
+    const folders: PrivateFolder[] = [];
+    for (const path of dependencies) folders.push({ path, upper: await newVolume(work, resources) });
+    const { image, wroteElsewhere } = await run(base.image, folders);
+    return {
+      image,
+      volumes: Object.fromEntries(folders.map(({ path, upper }) => [path, upper])),
+      rerun: wroteElsewhere,
+      resources: [...resources, { kind: 'image', name: image }],
+      origin: { project, time: Date.now(), manifests },
+    };
+  };
+  // A workspace that has been worked in may hold anything, so what setup makes of it is never shared.
+  if (earlier) return { seal: await make(), reused: false };
+  const key = sha256(
+    JSON.stringify([project, base.image, settings.setup, settings.env, manifests, dependencies]),
+  );
+  return sharedSeal(work, key, make);
+}
+
+async function claimLastGood(work: Work): Promise<Seal> {
+  for (const seal of work.claims.sealsOf(work.session().project)) {
+    if (!(await claimSeal(work, seal))) continue;
+    work.output("Starting from the project's last good environment. Rebuild when you are online again.\n");
+    return seal;
+  }
+  throw new BerthError('setup', 'This project has no earlier environment to start from.', {
+    fix: 'Connect to the internet and rebuild. Prepare for offline keeps one for next time.',
+  });
 }
 
 async function ensureWorkspace(work: Work): Promise<void> {
@@ -78,40 +144,4 @@ async function ensureWorkspace(work: Work): Promise<void> {
     work.signal,
   );
   work.sessions.update(id, { workspace: { ...workspace, origin } });
-}
-
-async function newVolume({ podman, home, claims, session }: Work, resources: Resource[]): Promise<string> {
-  const volume: Resource = { kind: 'volume', name: `berth-${home.id}-${randomId(6)}` };
-  claims.claim(session().id, [volume]);
-  resources.push(volume);
-  await createVolume(podman, volume.name, labelsFor(home, 'environment', session().id));
-  return volume.name;
-}
-
-async function claimSeal({ podman, claims, session, output }: Work, key: string): Promise<Seal | null> {
-  const seal = claims.sealOf(key);
-  if (!seal) return null;
-  claims.claim(session().id, seal.resources);
-  for (const { kind, name } of seal.resources) {
-    if (!(await (kind === 'image' ? imageId : volumePath)(podman, name))) return null;
-  }
-  output('Starting from the sealed result of an earlier setup.\n');
-  return seal;
-}
-
-async function makeSeal(
-  work: Work,
-  base: { image: string; resources: Resource[] },
-  ways: string[],
-): Promise<Seal> {
-  const resources = [...base.resources];
-  const folders: PrivateFolder[] = [];
-  for (const path of ways) folders.push({ path, upper: await newVolume(work, resources) });
-  const { image, wroteElsewhere } = await runSetup(work, base.image, folders);
-  return {
-    image,
-    volumes: Object.fromEntries(folders.map(({ path, upper }) => [path, upper])),
-    rerun: wroteElsewhere,
-    resources: [...resources, { kind: 'image', name: image }],
-  };
 }

@@ -1,5 +1,12 @@
 import { logged } from '../common/log.ts';
-import { isLive, listContainers, removeContainer, stopContainer } from '../engine/containers.ts';
+import { removeCompanions } from '../companions/containers.ts';
+import {
+  type Container,
+  isLive,
+  listContainers,
+  removeContainer,
+  stopContainer,
+} from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { listImages, removeImage } from '../engine/images.ts';
 import { ROLE_LABEL, SESSION_LABEL } from '../engine/labels.ts';
@@ -39,13 +46,19 @@ export async function reconcile(podman: Podman, { sessions, claims, runtime }: S
     listNetworks(podman),
     unclaimedResources(podman, claims),
   ]);
+  // A container cannot be removed before the companions in its network.
+  const isCompanion = ({ labels }: Container) => labels[ROLE_LABEL] === 'companion';
+  const companions = containers.filter(isCompanion).map(({ name }) => name);
+  await removeCompanions(podman, companions).catch(logged('Removing companions'));
   await Promise.all(
-    containers.map(async (container) => {
-      const { name, labels } = container;
-      const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.has(labels[SESSION_LABEL] ?? '');
-      if (!wanted) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
-      else if (isLive(container)) await stopContainer(podman, name);
-    }),
+    containers
+      .filter((each) => !isCompanion(each))
+      .map(async (container) => {
+        const { name, labels } = container;
+        const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.has(labels[SESSION_LABEL] ?? '');
+        if (!wanted) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
+        else if (isLive(container)) await stopContainer(podman, name);
+      }),
   );
   const halfCopied = volumes.filter(
     ({ name, labels }) => labels[ROLE_LABEL] === 'runtime' && name !== runtime.volume,

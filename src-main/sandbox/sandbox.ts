@@ -1,60 +1,56 @@
-import type { Times } from '../awake/rules.ts';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { log, logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
-import {
-  controlContainer,
-  inspectContainer,
-  listContainers,
-  removeContainer,
-  stopContainer,
-} from '../engine/containers.ts';
+import { runMigrate } from '../companions/migrate.ts';
+import { inspectContainer, isLive } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
-import { removeNetwork } from '../engine/networks.ts';
-import type { Session } from '../sessions/session.ts';
+import { differences } from '../sessions/proposal.ts';
+import { isConnected, type Session } from '../sessions/session.ts';
 import type { Settings } from '../sessions/settings.ts';
-import { sessionNetwork, setConnected, startSandboxContainer } from './container.ts';
-import { type Shared, sandboxName, type Work } from './context.ts';
-import { Handle } from './handle.ts';
+import type { Resource } from '../store/claims.ts';
+import {
+  removeContainers,
+  removeSandboxContainer,
+  sessionNetwork,
+  setConnected,
+  stopRun,
+} from './container.ts';
+import { type Surroundings, sandboxName, type Work } from './context.ts';
+import { companionResources } from './environment.ts';
+import type { Handle } from './handle.ts';
 import { Holds } from './holds.ts';
 import type { Link } from './link.ts';
-import { guardMounts } from './mounts.ts';
-import { provision } from './provision.ts';
+import { provision, type Shortcuts } from './provision.ts';
 import { removeResources } from './reconcile.ts';
+import { Run } from './run.ts';
 import { canBecome, isUp, notReady, requireActive, type SandboxState } from './state.ts';
 import { sessionEnvironment } from './temporary.ts';
-import { Tether } from './tether.ts';
+import { Troubles } from './troubles.ts';
 import { startUpkeep } from './upkeep.ts';
-
-/** What a sandbox needs from the rest of Berth, and tells it. */
-export interface Surroundings extends Shared {
-  times(): Times;
-  /** Podman, once what an earlier process left has been put in order. */
-  podman(): Promise<Podman>;
-  /** A place within the sandbox limit. */
-  reserve(): Promise<Disposable>;
-  /** Runs when the sandbox starts or its settings change. A failure fails the sandbox. */
-  prepare(): Promise<void>;
-  /** A guest is ready. `lost` aborts when it is gone. */
-  linked(lost: AbortSignal): void;
-  configured(before: Settings): void;
-  setupOutput(text: string): void;
-}
+import { WatchedHandle } from './watchedHandle.ts';
 
 /** One session's sandbox. Its changes of state happen one after another, so a race ends in one true state. */
 export class Sandbox {
   readonly holds = new Holds(() => this.around.times());
-  readonly handle = new Handle({
-    link: () => this.#readyLink(),
-    hold: () => this.holds.take('job'),
-    env: () => sessionEnvironment(this.#session.settings, this.#podman),
-  });
+  readonly troubles = new Troubles(
+    () => this.#session,
+    () => this.around.troubled(),
+  );
+  readonly handle: Handle = new WatchedHandle(
+    {
+      link: () => this.#readyLink(),
+      hold: () => this.holds.take('job'),
+      env: () => sessionEnvironment(this.#session.settings, this.#podman),
+    },
+    () => this.#session,
+    this.troubles,
+  );
   readonly container: string;
 
   readonly #queue = new Queue();
   #cancel = new AbortController();
   #podman: Podman | undefined;
-  #tether: Tether | undefined;
+  #run: Run | undefined;
   #provisioning = false;
 
   constructor(
@@ -77,9 +73,9 @@ export class Sandbox {
   }
 
   /** For a wish of the user's: makes the sandbox ready. Rejects with why it failed. */
-  start({ skipSetup = false } = {}): Promise<void> {
+  start(shortcuts: Shortcuts = {}): Promise<void> {
     return this.#change(async (signal) => {
-      await this.#rouse(signal, skipSetup);
+      await this.#rouse(signal, shortcuts);
       this.holds.note({ type: 'started' });
     });
   }
@@ -144,7 +140,8 @@ export class Sandbox {
     if (!this.#session.environment) throw notReady(this.state);
     this.cancel();
     // Ahead of its turn too, since the change under way may be waiting on a container that hangs.
-    const remove = async () => removeContainer(await this.around.podman(), this.container);
+    const remove = async () => removeSandboxContainer(await this.around.podman(), this.#session);
+    if (this.changing) this.#run?.dismissCompanions();
     const early = this.changing && remove().catch(logged(`Removing ${this.container}`));
     await this.#change(async () => {
       this.#cut();
@@ -164,20 +161,28 @@ export class Sandbox {
     });
   }
 
-  /** Applies settings that need no rebuild: services, ports, environment and network mode. */
+  /** Applies settings that need no rebuild: services, ports, environment, companions, memory and network mode. */
   configure(change: Partial<Settings>): Promise<void> {
     return this.#change(async (signal) => {
       const before = this.#session.settings;
-      const { settings } = this.around.sessions.update(this.id, { settings: { ...before, ...change } });
+      const settings = { ...before, ...change };
+      const changed = differences(before, settings);
+      this.around.sessions.update(this.id, {
+        settings,
+        ...(changed.includes('network') && { onlineUntil: undefined }),
+      });
       if (!isUp(this.state)) return this.around.prepare();
       try {
         // Podman changes the network of a running container only, and services cannot be restarted frozen.
         if (this.state.kind === 'paused') await this.#thaw();
         const work = await this.#work(signal);
         const found = this.state.kind === 'ready' && (await inspectContainer(work.podman, this.container));
-        if (!found || (found.networkless && settings.network !== 'none')) return await this.#bringUp(signal);
+        const anew = changed.includes('companions') || changed.includes('memory');
+        if (anew || !found || (found.networkless && settings.network !== 'none'))
+          return await this.#bringUp(signal);
         await sessionNetwork(work);
-        await setConnected(work.podman, found, settings.network === 'online');
+        await setConnected(work.podman, found, isConnected(this.#session));
+        if (!this.troubles.cutOff) this.troubles.clear('network');
         await this.around.prepare();
       } catch (error) {
         // Never go on running in another network mode than the one that is shown.
@@ -186,6 +191,42 @@ export class Sandbox {
       }
       this.around.configured(before);
     });
+  }
+
+  /** Gives an offline sandbox the network for so long, or with 0 takes it back. The caller keeps the time. */
+  connectFor(ms: number): Promise<void> {
+    const record = () =>
+      this.around.sessions.update(this.id, { onlineUntil: ms > 0 ? Date.now() + ms : undefined });
+    const apply = async () => {
+      const podman = await this.around.podman();
+      const found = await inspectContainer(podman, this.container);
+      if (found?.status === 'paused') await this.#run?.control(podman, 'unpause');
+      if (found && isLive(found)) await setConnected(podman, found, isConnected(this.#session));
+      if (found?.status === 'paused') await this.#run?.control(podman, 'pause');
+    };
+    record();
+    // A long `migrate` must not keep the network past its time.
+    if (ms === 0 && this.#run && this.state.kind === 'preparing')
+      apply().catch(logged(`Disconnecting ${this.id}`));
+    return this.#change(async () => {
+      if (isUp(this.state)) {
+        await apply().catch(async (error) => {
+          await this.#fail(error);
+          throw error;
+        });
+      }
+      if (!this.troubles.cutOff) this.troubles.clear('network');
+    });
+  }
+
+  /** Runs the `migrate` command again. */
+  migrate(): Promise<void> {
+    const context = {
+      session: () => this.#session,
+      sessions: this.around.sessions,
+      signal: this.#cancel.signal,
+    };
+    return runMigrate(context, this.handle, this.troubles, this.around.log);
   }
 
   /** Runs a job with the sandbox's handle or, if it is down, in a short-lived container with no network. */
@@ -205,8 +246,10 @@ export class Sandbox {
     return this.#change(async () => {
       const { status, environment } = this.#session;
       if (status === 'active' || !environment) return;
-      await this.#removeFromPodman();
-      this.around.sessions.update(this.id, { environment: { ...environment, resources: [] } });
+      // A database is work, and no rebuild brings it back.
+      const resources = companionResources(environment);
+      await this.#removeFromPodman(resources);
+      this.around.sessions.update(this.id, { environment: { ...environment, resources, shared: [] } });
     });
   }
 
@@ -227,6 +270,7 @@ export class Sandbox {
       try {
         const podman = await this.around.podman();
         const status = (await inspectContainer(podman, this.container))?.status;
+        if (status === 'running' || status === 'paused') await this.#run?.follow(podman, status);
         if (status === 'running') await this.#connect(podman);
         else if (status !== 'paused') await this.#shutDown({ kind: 'stopped', byUser: false });
         else if (this.state.kind === 'ready') this.#become({ kind: 'paused', byUser: true });
@@ -247,7 +291,7 @@ export class Sandbox {
   #become(state: SandboxState): void {
     const { state: before, stateSince, awakeMs } = this.#session;
     if (!canBecome(before.kind, state.kind)) throw notReady(before);
-    if (state.kind === 'paused') this.#tether?.link?.forgetProbe();
+    if (state.kind === 'paused') this.#run?.tether.link?.forgetProbe();
     const now = Date.now();
     const awake = before.kind === 'ready' ? Math.max(0, now - stateSince) : 0;
     this.around.sessions.update(this.id, { state, stateSince: now, awakeMs: awakeMs + awake });
@@ -268,12 +312,15 @@ export class Sandbox {
     };
   }
 
-  async #rouse(signal: AbortSignal, skipSetup = false): Promise<void> {
+  async #rouse(signal: AbortSignal, shortcuts: Shortcuts = {}): Promise<void> {
     if (this.state.kind === 'paused') await this.#thaw();
-    if (this.state.kind !== 'ready') await this.#bringUp(signal, { skipSetup });
+    if (this.state.kind !== 'ready') await this.#bringUp(signal, shortcuts);
   }
 
-  async #bringUp(signal: AbortSignal, { rebuild = false, skipSetup = false } = {}): Promise<void> {
+  async #bringUp(
+    signal: AbortSignal,
+    { rebuild = false, ...shortcuts }: Shortcuts & { rebuild?: boolean } = {},
+  ): Promise<void> {
     signal.throwIfAborted();
     requireActive(this.#session);
     if (!canBecome(this.state.kind, 'preparing')) throw notReady(this.state);
@@ -283,13 +330,14 @@ export class Sandbox {
     try {
       const work = await this.#work(signal);
       await this.around.prepare();
-      const environment = (!rebuild && this.#session.environment) || (await this.#provision(work, skipSetup));
+      if (rebuild || !this.#session.environment) {
+        this.#provisioning = true;
+        await provision(work, shortcuts).finally(() => (this.#provisioning = false));
+      }
       work.step('Starting the sandbox');
-      const mounts = guardMounts(
-        this.#session.workspace.path,
-        await startSandboxContainer(work, environment),
-      );
-      this.#tether = new Tether(this.container, mounts, {
+      this.#run = await Run.start(work, {
+        troubles: this.troubles,
+        log: this.around.log,
         linkLost: () => this.recheck(),
         mountsTouched: () => this.#restoreMounts(),
       });
@@ -300,25 +348,10 @@ export class Sandbox {
     }
   }
 
-  async #provision(work: Work, skipSetup: boolean) {
-    const { podman, claims } = work;
-    const earlier = this.#session.environment;
-    this.#provisioning = true;
-    try {
-      if (earlier) await stopContainer(podman, this.container);
-      const environment = await provision(work, skipSetup);
-      if (earlier) await removeContainer(podman, this.container);
-      this.around.sessions.update(this.id, { environment });
-      return environment;
-    } finally {
-      this.#provisioning = false;
-      await removeResources(podman, claims.release(this.id, this.#session.environment?.resources ?? []));
-    }
-  }
-
   /** The container runs; this makes the sandbox ready, with a new guest if the last is gone. */
   async #connect(podman: Podman): Promise<void> {
-    const link = await this.#tether?.connect(podman);
+    const link = await this.#run?.connect(podman);
+    if (link && this.state.kind === 'preparing') await this.#run?.settle(link);
     if (this.state.kind !== 'ready') this.#become({ kind: 'ready' });
     if (link) this.around.linked(link.lost);
   }
@@ -326,10 +359,10 @@ export class Sandbox {
   async #freeze(byUser: boolean, stillDue = () => true): Promise<void> {
     try {
       const podman = await this.around.podman();
-      await controlContainer(podman, this.container, 'pause');
+      await this.#run?.control(podman, 'pause');
       // A hold that was taken meanwhile must not find the sandbox asleep.
       if (stillDue()) this.#become({ kind: 'paused', byUser });
-      else await controlContainer(podman, this.container, 'unpause');
+      else await this.#run?.control(podman, 'unpause');
     } catch (error) {
       // Rootless Podman cannot freeze without cgroup v2 and systemd.
       log(`Pausing ${this.id}`, error);
@@ -339,10 +372,10 @@ export class Sandbox {
 
   /** Leaves the sandbox paused if that fails, or if a mount was knocked away meanwhile; then only a new start helps. */
   async #thaw(): Promise<void> {
-    if (!this.#tether?.mounts.intact()) return;
+    if (!this.#run?.tether.mounts.intact()) return;
     try {
       const podman = await this.around.podman();
-      await controlContainer(podman, this.container, 'unpause');
+      await this.#run.control(podman, 'unpause');
       await this.#connect(podman);
     } catch (error) {
       log(`Unpausing ${this.id}`, error);
@@ -353,19 +386,18 @@ export class Sandbox {
     if (!isUp(this.state)) return;
     this.#cut();
     try {
-      await stopContainer(await this.around.podman(), this.container);
+      await stopRun(await this.around.podman(), this.#session);
     } finally {
       this.#become(state);
     }
   }
 
-  async #removeFromPodman(): Promise<void> {
+  async #removeFromPodman(keep: Resource[] = []): Promise<void> {
     const podman = await this.around.podman();
     this.#cut();
-    for (const { name } of await listContainers(podman, this.id)) await removeContainer(podman, name);
+    await removeContainers(podman, this.#session);
     if (isUp(this.state)) this.#become({ kind: 'stopped', byUser: true });
-    await removeNetwork(podman, this.container);
-    await removeResources(podman, this.around.claims.release(this.id, []));
+    await removeResources(podman, this.around.claims.release(this.id, keep));
   }
 
   async #fail(error: unknown): Promise<void> {
@@ -377,12 +409,12 @@ export class Sandbox {
   }
 
   #cut(): void {
-    this.#tether?.cut();
-    this.#tether = undefined;
+    this.#run?.cut();
+    this.#run = undefined;
   }
 
   #restoreMounts(): void {
-    const broken = () => this.state.kind === 'ready' && this.#tether?.mounts.intact() === false;
+    const broken = () => this.state.kind === 'ready' && this.#run?.tether.mounts.intact() === false;
     if (!broken()) return;
     this.#change(async (signal) => {
       if (!broken()) return;
@@ -395,7 +427,7 @@ export class Sandbox {
     this.#restoreMounts();
     // A ready sandbox that is in the middle of a change is judged by how that ends.
     while (this.state.kind === 'ready' && this.changing) await this.#queue.pending();
-    const link = this.#tether?.link;
+    const link = this.#run?.tether.link;
     if (this.state.kind !== 'ready' || !link) throw notReady(this.state);
     return link;
   }

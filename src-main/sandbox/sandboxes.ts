@@ -16,6 +16,9 @@ interface Events {
   /** Settings changed under a sandbox that is up. */
   configured: [id: string, before: Settings];
   setupOutput: [id: string, text: string];
+  /** Output of a companion or of the `migrate` command. */
+  output: [id: string, source: string, text: string];
+  troubles: [id: string];
   holds: [id: string];
   /** The session is being deleted, and its sandbox is gone. */
   removed: [id: string];
@@ -61,6 +64,8 @@ export class Sandboxes extends EventEmitter<Events> {
       },
       linked: (lost) => this.emit('linked', id, lost),
       configured: (before) => this.emit('configured', id, before),
+      log: (source, text) => this.emit('output', id, source, text),
+      troubled: () => this.emit('troubles', id),
       setupOutput: (text) => this.emit('setupOutput', id, text),
     });
     sandbox.holds.on('changed', () => this.emit('holds', id));

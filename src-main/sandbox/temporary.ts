@@ -3,6 +3,7 @@ import { controlContainer, createContainer, type Mount, removeContainer } from '
 import type { Podman } from '../engine/engine.ts';
 import { labelsFor } from '../engine/labels.ts';
 import { runToEnd, temporaryName } from '../engine/oneShot.ts';
+import { TOOLS, WAITS_VARIABLE } from '../guest/places.ts';
 import type { Settings } from '../sessions/settings.ts';
 import type { Work } from './context.ts';
 import { limitsFor } from './environment.ts';
@@ -10,9 +11,31 @@ import { Handle } from './handle.ts';
 import { Link } from './link.ts';
 import { BASE_ENVIRONMENT, IDLE_COMMAND } from './runtime.ts';
 
-export function sessionEnvironment({ env }: Settings, podman: Podman | undefined): Record<string, string> {
-  // An image has no home folder for a user that it does not know.
-  return { ...BASE_ENVIRONMENT, ...(podman?.facts.user.uid ? { HOME: '/var/tmp' } : {}), ...env };
+/** Keeps package managers out of the workspace, and from wanting the network for their own sake. */
+const TOOL_ENVIRONMENT = {
+  BERTH_TOOLS: TOOLS,
+  pnpm_config_store_dir: `${TOOLS}/pnpm/store`,
+  pnpm_config_verify_deps_before_run: 'false',
+  COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
+  UV_LINK_MODE: 'copy',
+  POETRY_VIRTUALENVS_IN_PROJECT: 'true',
+  PIPENV_VENV_IN_PROJECT: '1',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
+};
+
+export function sessionEnvironment(
+  { env, services }: Settings,
+  podman: Podman | undefined,
+): Record<string, string> {
+  const waits = Object.entries(services).flatMap(([name, { waitFor }]) => (waitFor ? [[name, waitFor]] : []));
+  return {
+    ...BASE_ENVIRONMENT,
+    ...TOOL_ENVIRONMENT,
+    // An image has no home folder for a user that it does not know.
+    ...(podman?.facts.user.uid ? { HOME: '/var/tmp' } : {}),
+    ...env,
+    ...(waits.length > 0 && { [WAITS_VARIABLE]: JSON.stringify(Object.fromEntries(waits)) }),
+  };
 }
 
 export interface Temporary extends AsyncDisposable {
@@ -37,7 +60,7 @@ export async function startTemporary(
     command: IDLE_COMMAND,
     labels: labelsFor(work.home, 'temporary', work.session().id),
     mounts: [...(await work.runtime.mounts(podman, work)), ...mounts],
-    limits: limitsFor(podman.facts),
+    limits: limitsFor(podman.facts, work.session().settings.memory),
   });
   stack.defer(() => removeContainer(podman, name));
   await controlContainer(podman, name, 'start');

@@ -8,7 +8,7 @@ import type { guardMounts } from './mounts.ts';
 const MAX_QUICK_LOSSES = 5;
 const QUICK_LOSS_MS = 3000;
 
-interface Alarms {
+export interface Alarms {
   linkLost(): void;
   /** Something happened beside a mount point. */
   mountsTouched(): void;

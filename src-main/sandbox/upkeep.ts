@@ -1,6 +1,7 @@
 import { ensureBaseImage } from '../engine/baseImage.ts';
 import { imageId } from '../engine/images.ts';
 import type { Work } from './context.ts';
+import { gitMounts, mountable } from './environment.ts';
 import { inWorkspace, workspaceMounts } from './mounts.ts';
 import { startTemporary, type Temporary } from './temporary.ts';
 
@@ -10,7 +11,10 @@ export async function startUpkeep(work: Work): Promise<Temporary> {
   const own = environment && (await imageId(work.podman, environment.image));
   const mounts = await workspaceMounts(work.podman, workspace);
   // A frozen sandbox still has its overlays mounted, and they cannot be mounted twice.
-  for (const { path } of environment?.folders ?? [])
+  for (const { path } of await mountable(workspace.path, environment?.folders ?? []))
     mounts.push({ kind: 'cover', target: inWorkspace(path) });
-  return startTemporary(work, own ?? (await ensureBaseImage(work.podman, work)), mounts, null);
+  // Freeing a session's storage takes its git too.
+  const usable = environment?.shared.some(({ name }) => name === environment.git) || !environment?.git;
+  if (own && usable) return startTemporary(work, own, [...mounts, ...gitMounts(environment.git)], null);
+  return startTemporary(work, await ensureBaseImage(work.podman, work), mounts, null);
 }

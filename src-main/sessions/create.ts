@@ -28,7 +28,12 @@ export const newSessionSchema = z.object({
   yes: z.boolean().optional(),
   /** For this session alone. */
   overrides: z
-    .object({ image: settingsSchema.shape.image, ports: z.array(portSchema), network: z.enum(NETWORK_MODES) })
+    .object({
+      image: settingsSchema.shape.image,
+      ports: z.array(portSchema),
+      copy: settingsSchema.shape.copy,
+      network: z.enum(NETWORK_MODES),
+    })
     .partial()
     .optional(),
 });
@@ -41,7 +46,7 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
   const found = await inspectProject(home, projects, request.folder);
   const approval = request.approval ?? { proposed: found.proposed, approved: found.settings };
   const approved = Boolean(request.approval || request.yes || found.unapproved.length === 0);
-  const { image, ports = [], network = approval.approved.network } = request.overrides ?? {};
+  const { image, ports = [], copy = [], network = approval.approved.network } = request.overrides ?? {};
   const id = randomId();
   const name = request.name || generateName();
 
@@ -67,6 +72,7 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
       ...approval.approved,
       ...(image && { image, containerfile: null }),
       ports: [...new Set([...approval.approved.ports, ...ports])],
+      copy: [...new Set([...approval.approved.copy, ...copy])],
       network,
     },
     proposed: approved ? undefined : approval.proposed,

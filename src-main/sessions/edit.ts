@@ -3,8 +3,10 @@ import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import { writeWorkspaceFile } from '../files/files.ts';
 import { filesToCopy } from '../git/copy.ts';
+import { planFolders } from '../sandbox/folders.ts';
 import { changedManifests, hashManifests } from '../sandbox/manifests.ts';
 import { requireActive } from '../sandbox/state.ts';
+import type { Home } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
 import { differences, propose, withApproval } from './proposal.ts';
 import type { Session } from './session.ts';
@@ -26,9 +28,13 @@ export async function approveSession(bench: Workbench, id: string, edited?: Sett
   if (status === 'active') await bench.sandboxes.begin(id, (sandbox) => sandbox.start());
 }
 
+export async function manifestsNow(home: Home, session: Session) {
+  return hashManifests(session.workspace.path, (await planFolders(home, session)).packages);
+}
+
 /** What it takes to give a session these settings. */
-export async function planRebuild(session: Session, settings = session.settings) {
-  const { environment, workspace } = session;
+export async function planRebuild(home: Home, session: Session, settings = session.settings) {
+  const { environment } = session;
   const built = { ...settings, ...environment?.builtFrom };
   return {
     /** The settings differ in what only a rebuild applies. */
@@ -36,7 +42,7 @@ export async function planRebuild(session: Session, settings = session.settings)
       !environment ||
       differences(settings, built).some((name) => differences(settings, session.settings).includes(name)),
     changedManifests: environment
-      ? changedManifests(environment.manifests, await hashManifests(workspace.path))
+      ? changedManifests(environment.manifests, await manifestsNow(home, session))
       : [],
     /** Rebuilding gives the network to a workspace that has been worked in offline. */
     connects: Boolean(environment && settings.network === 'offline' && settings.setup),
@@ -56,7 +62,7 @@ export async function editSession(bench: Workbench, id: string, edit: Edit): Pro
   const before = bench.sessions.get(id);
   if (before.proposed) return approveSession(bench, id, edit.settings);
   const settings = edit.settings ?? before.settings;
-  const plan = await planRebuild(before, settings);
+  const plan = await planRebuild(bench.home, before, settings);
   // A task that has not been started has nothing to rebuild.
   const rebuild =
     (edit.rebuild || plan.needed) && (before.status === 'active' || before.environment !== null);

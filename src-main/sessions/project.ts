@@ -6,6 +6,8 @@ import { wayDown } from '../common/paths.ts';
 import { describeRepository } from '../git/repository.ts';
 import type { Home } from '../store/home.ts';
 import type { ProjectStore } from '../store/projects.ts';
+import { ignoredFiles } from './detect/ignored.ts';
+import { scanLayout } from './layout.ts';
 import { propose, withApproval } from './proposal.ts';
 
 /** The real path of a folder that can be a project. */
@@ -33,7 +35,14 @@ export async function resolveProject(home: Home, folder: string): Promise<string
 /** All that the New session dialog shows about a folder. */
 export async function inspectProject(home: Home, projects: ProjectStore, folder: string) {
   const project = await resolveProject(home, folder);
-  const [proposal, repository] = await Promise.all([propose(project), describeRepository(project)]);
+  const [layout, repository] = await Promise.all([
+    scanLayout(project, [home.data, home.runtime]),
+    describeRepository(project),
+  ]);
+  const [proposal, ignored] = await Promise.all([
+    propose(project, layout),
+    repository && ignoredFiles(project, layout),
+  ]);
   const last = projects.approvalOf(project);
   return {
     project,
@@ -41,6 +50,9 @@ export async function inspectProject(home: Home, projects: ProjectStore, folder:
     repository,
     proposed: proposal.settings,
     sources: proposal.sources,
+    notes: proposal.notes,
+    /** Offered for `copy`. A berth.json has said what it wants. */
+    ignored: (ignored ?? []).map((each) => ({ ...each, suggested: each.suggested && !proposal.stated })),
     known: last !== null,
     ...withApproval(proposal.settings, last),
   };

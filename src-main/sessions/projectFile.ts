@@ -1,5 +1,7 @@
+import { createReadStream } from 'node:fs';
 import { readFile, realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
+import { text as readText } from 'node:stream/consumers';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { wayDown } from '../common/paths.ts';
 
@@ -27,4 +29,12 @@ export async function readProjectText(project: string, name: string): Promise<st
     });
   }
   return text;
+}
+
+const HEAD_BYTES = 64 * 1024;
+
+/** The start of a file of any size, such as a lockfile, or '' if there is none. */
+export async function readProjectHead(project: string, name: string): Promise<string> {
+  const file = await projectFile(project, name);
+  return file && (await stat(file)).isFile() ? readText(createReadStream(file, { end: HEAD_BYTES })) : '';
 }

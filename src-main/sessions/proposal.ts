@@ -1,6 +1,8 @@
 import type { Approval } from '../store/projects.ts';
+import { detect } from './detect/all.ts';
 import { fromBerthJson } from './detect/berthJson.ts';
-import { fromPackageJson } from './detect/packageJson.ts';
+import type { Note } from './detect/finding.ts';
+import { type Layout, scanLayout } from './layout.ts';
 import { NO_SETTINGS, type Settings } from './settings.ts';
 
 export type SettingName = keyof Settings;
@@ -10,16 +12,28 @@ const SETTING_NAMES = Object.keys(NO_SETTINGS) as SettingName[];
 export interface Proposal {
   settings: Settings;
   sources: Partial<Record<SettingName, string>>;
+  notes: Note[];
+  /** It is the project's berth.json, and nothing was guessed. */
+  stated: boolean;
 }
 
-export async function propose(project: string): Promise<Proposal> {
+export async function propose(project: string, layout?: Layout): Promise<Proposal> {
   const own = await fromBerthJson(project);
-  const found = own ?? (await fromPackageJson(project)) ?? {};
-  const file = own ? 'berth.json' : 'package.json';
-  return {
-    settings: { ...NO_SETTINGS, ...found },
-    sources: Object.fromEntries(Object.keys(found).map((name) => [name, file])),
-  };
+  const { statements, notes } = own
+    ? { statements: [{ file: 'berth.json', settings: own }], notes: [] }
+    : await detect(project, layout ?? (await scanLayout(project)));
+  const proposal: Proposal = { settings: NO_SETTINGS, sources: {}, notes, stated: own !== null };
+  for (const { file, settings } of statements) {
+    proposal.settings = {
+      ...proposal.settings,
+      ...settings,
+      env: { ...proposal.settings.env, ...settings.env },
+    };
+    for (const name of Object.keys(settings) as SettingName[])
+      proposal.sources[name] =
+        name === 'env' && proposal.sources.env ? `${proposal.sources.env}, ${file}` : file;
+  }
+  return proposal;
 }
 
 const canonical = (value: unknown) =>

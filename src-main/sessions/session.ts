@@ -57,6 +57,11 @@ export interface Session {
   state: SandboxState;
   /** `null` until setup has first succeeded. */
   environment: Environment | null;
+  /** An offline session has the network until this time. */
+  onlineUntil?: number;
   /** Deletion has begun; the next start finishes it. */
   deleting?: boolean;
 }
+
+export const isConnected = ({ settings: { network }, onlineUntil = 0 }: Session, now = Date.now()): boolean =>
+  network === 'online' || (network === 'offline' && now < onlineUntil);

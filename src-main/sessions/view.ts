@@ -24,6 +24,11 @@ export function viewOf(bench: Workbench, session: Session) {
     branch: workspace.kind === 'clone' ? workspace.branch : null,
     baseBranch: workspace.kind === 'clone' ? workspace.baseBranch : null,
     network: settings.network,
+    /** An offline session has the network until this time. */
+    onlineUntil: session.onlineUntil ?? null,
+    companions: Object.keys(settings.companions),
+    /** The ports that have their real number on this computer's localhost. */
+    localPorts: bench.localPorts.of(id),
     /** Setup has succeeded at some time, so the sandbox can start without it. */
     prepared: environment !== null,
     /** A limit of `null` is one that this host cannot apply. */

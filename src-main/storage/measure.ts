@@ -5,6 +5,7 @@ import { diskUse } from '../engine/disk.ts';
 import { imageId } from '../engine/images.ts';
 import type { Foundation } from '../foundation.ts';
 import { sandboxName } from '../sandbox/context.ts';
+import { companionResources } from '../sandbox/environment.ts';
 import { unclaimedResources } from '../sandbox/reconcile.ts';
 import type { Session } from '../sessions/session.ts';
 import { sessionFolder } from '../store/home.ts';
@@ -44,7 +45,15 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
     folderBytes(home.data, 'sessions'),
   ]);
   const bytesOf = (name: string) => use.get(name)?.own ?? 0;
-  const claimed = [...Map.groupBy(claims.all(), ({ name }) => name)].map(([name, all]) => ({
+  const kept = claims.kept();
+  const keptNames = new Set(kept.flatMap(({ resources }) => resources.map(({ name }) => name)));
+  const claimed = [
+    ...Map.groupBy(
+      claims.all().filter(({ name }) => !keptNames.has(name)),
+      ({ name }) => name,
+    ),
+  ].map(([name, all]) => ({
+    name,
     bytes: bytesOf(name),
     owners: all.map(({ sessionId }) => sessionId),
   }));
@@ -65,9 +74,20 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
     });
   }
   const leftoverBytes = sum(unclaimed.map(({ name }) => bytesOf(name)));
-  const idle = claimed.filter(({ owners }) => owners.every((id) => putAway.includes(id)));
+  const data = sessions.all().flatMap(({ environment }) => companionResources(environment));
+  const staying = new Set(data.map(({ name }) => name));
+  const idle = claimed.filter(
+    ({ name, owners }) => !staying.has(name) && owners.every((id) => putAway.includes(id)),
+  );
   return {
     sessions: rows,
+    /** Projects that are prepared for offline. */
+    kept: kept.map(({ project, time, resources }) => ({
+      project,
+      name: path.basename(project),
+      time,
+      bytes: sum(resources.map(({ name }) => bytesOf(name))),
+    })),
     /** Sealed setups that several sessions start from. */
     sharedBytes: sum(claimed.filter(({ owners }) => owners.length > 1).map(({ bytes }) => bytes)),
     /** The default image, which every data folder shares, and the guest's runtime. */

@@ -15,9 +15,18 @@ export interface Seal {
   rerun: boolean;
   /** All that it needs, the base image too if Berth built that. */
   resources: Resource[];
+  /** What it was made from, for offering it as a project's last good environment. */
+  origin?: { project: string; time: number; manifests: Record<string, string> };
 }
 
-/** Sessions share sealed images and volumes. Each lives for as long as some session claims it. */
+/** What Prepare for offline holds on to for a project, with or without a session. */
+export interface Kept {
+  project: string;
+  time: number;
+  resources: Resource[];
+}
+
+/** Sessions share sealed images and volumes. Each lives for as long as some session claims it, or a project keeps it. */
 export class ClaimStore {
   constructor(private readonly db: Database) {}
 
@@ -27,7 +36,9 @@ export class ClaimStore {
   }
 
   isClaimed({ kind, name }: Resource): boolean {
-    return this.db.prepare('SELECT 1 FROM claims WHERE kind = ? AND name = ?').get(kind, name) !== undefined;
+    const query = `SELECT 1 FROM claims WHERE kind = :kind AND name = :name
+      UNION ALL SELECT 1 FROM kept, json_each(resources) WHERE value ->> 'name' = :name`;
+    return this.db.prepare(query).get({ kind, name }) !== undefined;
   }
 
   all(): (Resource & { sessionId: string })[] {
@@ -45,12 +56,49 @@ export class ClaimStore {
         .filter((held) => !keep.some(({ kind, name }) => kind === held.kind && name === held.name));
       const drop = this.db.prepare('DELETE FROM claims WHERE session_id = ? AND kind = ? AND name = ?');
       for (const { kind, name } of dropped) drop.run(sessionId, kind, name);
-      const freed = dropped.filter((resource) => !this.isClaimed(resource));
-      const unseal = this.db.prepare(`DELETE FROM seals WHERE EXISTS (
-        SELECT 1 FROM json_each(record, '$.resources') WHERE value ->> 'name' = ?)`);
-      for (const { name } of freed) unseal.run(name);
-      return freed;
+      return this.#free(dropped);
     })();
+  }
+
+  #free(dropped: Resource[]): Resource[] {
+    const freed = dropped.filter((resource) => !this.isClaimed(resource));
+    const unseal = this.db.prepare(`DELETE FROM seals WHERE EXISTS (
+      SELECT 1 FROM json_each(record, '$.resources') WHERE value ->> 'name' = ?)`);
+    for (const { name } of freed) unseal.run(name);
+    return freed;
+  }
+
+  kept(): Kept[] {
+    return this.db
+      .prepare<[], { project: string; time: number; resources: string }>(
+        'SELECT * FROM kept ORDER BY time DESC',
+      )
+      .all()
+      .map((row) => ({ ...row, resources: JSON.parse(row.resources) }));
+  }
+
+  /** Replaces what a project keeps; `null` keeps nothing. Gives what nobody claims any more, newest first. */
+  keep(project: string, resources: Resource[] | null): Resource[] {
+    return this.db.transaction(() => {
+      const before = this.kept().find((each) => each.project === project)?.resources ?? [];
+      this.db.prepare('DELETE FROM kept WHERE project = ?').run(project);
+      if (resources)
+        this.db
+          .prepare('INSERT INTO kept VALUES (?, ?, ?)')
+          .run(project, Date.now(), JSON.stringify(resources));
+      return this.#free(before.toReversed());
+    })();
+  }
+
+  /** A project's seals, newest first. */
+  sealsOf(project: string): Seal[] {
+    return this.db
+      .prepare<[string], string>(
+        "SELECT record FROM seals WHERE record ->> '$.origin.project' = ? ORDER BY rowid DESC",
+      )
+      .pluck()
+      .all(project)
+      .map((record) => JSON.parse(record));
   }
 
   sealOf(key: string): Seal | null {

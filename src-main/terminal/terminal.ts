@@ -19,7 +19,7 @@ export interface Viewer extends Disposable {
 }
 
 /** One PTY, with a screen of its own from which any window can be brought up to date. */
-export class Terminal extends EventEmitter<{ changed: [] }> {
+export class Terminal extends EventEmitter<{ changed: []; output: [text: string] }> {
   title = '';
   exitCode: number | null = null;
 
@@ -52,6 +52,7 @@ export class Terminal extends EventEmitter<{ changed: [] }> {
   }
 
   #show(text: string): void {
+    this.emit('output', text);
     const data = Buffer.from(text);
     this.#mirrorBacklog += data.length;
     // Viewers get output once the mirror has it, so a replay and what follows never overlap.

@@ -5,6 +5,7 @@ import { randomId } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
 import { terminalCommand } from '../engine/exec.ts';
 import { JOB_VARIABLE } from '../guest/layout.ts';
+import { networkSniffer } from '../offline/symptoms.ts';
 import type { Sandboxes } from '../sandbox/sandboxes.ts';
 import type { Size, Terminal } from './terminal.ts';
 
@@ -55,7 +56,7 @@ export class Terminals {
         fix: 'Close one first.',
       });
     }
-    const { handle, container } = this.sandboxes.of(sessionId);
+    const { handle, container, troubles } = this.sandboxes.of(sessionId);
     const id = `terminal-${randomId(8)}`;
     const script = `/dev/shm/.berth-${id}`;
     const env = { TERM: 'xterm-256color', COLORTERM: 'truecolor', ...handle.env() };
@@ -70,6 +71,8 @@ export class Terminals {
       size,
     );
     terminal.on('changed', () => this.changes.announce('terminal', sessionId));
+    const sniff = networkSniffer();
+    terminal.on('output', (text) => troubles.cutOff && sniff(text) && troubles.noNetwork('terminal'));
     const number = Math.max(0, ...this.list(sessionId).map((each) => each.number)) + 1;
     this.#byId.set(id, { sessionId, number, terminal });
     if (!this.#watches.has(sessionId)) void this.#watchBusy(sessionId);

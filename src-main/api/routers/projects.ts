@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { forgetOffline, prepareOffline } from '../../offline/prepare.ts';
+import { newSessionSchema } from '../../sessions/create.ts';
 import { completeFolder } from '../../sessions/folders.ts';
 import { inspectProject } from '../../sessions/project.ts';
 import { ensureSample } from '../../sessions/sample.ts';
@@ -12,5 +14,10 @@ export const projectsRouter = router({
   inspect: folderProcedure.query(({ ctx, input }) =>
     inspectProject(ctx.bench.home, ctx.bench.projects, input.folder),
   ),
+  /** Yields what it is doing, and last what it proved. Unsubscribing cancels it. */
+  prepareOffline: folderProcedure
+    .input(newSessionSchema.pick({ approval: true, yes: true }))
+    .subscription(({ ctx, input, signal }) => prepareOffline(ctx.bench, input, signal)),
+  forgetOffline: folderProcedure.mutation(({ ctx, input }) => forgetOffline(ctx.bench, input.folder)),
   sample: procedure.mutation(({ ctx }) => ensureSample(ctx.bench.home, ctx.bench.projects)),
 });

@@ -42,7 +42,7 @@ export const sessionsRouter = router({
 
   planRebuild: sessionProcedure
     .input(z.object({ settings }))
-    .query(({ ctx, input }) => planRebuild(ctx.bench.sessions.get(input.id), input.settings)),
+    .query(({ ctx, input }) => planRebuild(ctx.bench.home, ctx.bench.sessions.get(input.id), input.settings)),
 
   edit: sessionProcedure
     .input(z.object({ settings, rebuild: z.boolean().optional(), connect: z.boolean().optional() }))

@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
 import { BerthError } from '../../common/errors.ts';
 import type { NetworkMode } from '../../sessions/settings.ts';
 import { connect } from '../attach.ts';
 import { note, parsePort, print } from '../output.ts';
-import { describeSettings, untilReady } from '../prepare.ts';
+import { confirm, describeProposal, untilReady } from '../prepare.ts';
+import { addProjectCommands } from './projects.ts';
 
 interface NewOptions {
   name?: string;
@@ -15,14 +15,11 @@ interface NewOptions {
   port?: number[];
   network?: NetworkMode;
   yes?: boolean;
-}
-
-async function confirm(question: string): Promise<boolean> {
-  using lines = createInterface({ input: process.stdin, output: process.stderr });
-  return /^y/i.test(await lines.question(`${question} [y/N] `).catch(() => ''));
+  copyIgnored?: boolean;
 }
 
 export function addNewCommands(program: Command): void {
+  addProjectCommands(program);
   program
     .command('new')
     .description('start a session, wait until it is ready, and print its id')
@@ -36,39 +33,53 @@ export function addNewCommands(program: Command): void {
       parsePort(text),
     ])
     .addOption(new Option('--network <mode>', 'the network mode').choices(['offline', 'online', 'none']))
+    .option('--copy-ignored', 'bring ignored .env files and small databases into a private clone')
     .option('--yes', "approve the project's settings")
-    .action(async (folder: string, { name, inPlace, base, image, port, network, yes }: NewOptions) => {
-      using client = await connect();
-      const { api } = client;
-      const overrides = { image: image ?? undefined, ports: port, network };
-      const request = { folder: path.resolve(folder), name, inPlace, baseBranch: base, yes, overrides };
-      const { id, state } = await api.sessions.create.mutate(request);
+    .action(
+      async (folder: string, { name, inPlace, base, image, port, network, yes, copyIgnored }: NewOptions) => {
+        using client = await connect();
+        const { api } = client;
+        const found = await api.projects.inspect.query({ folder: path.resolve(folder) });
+        const offered = found.ignored
+          .filter((each) => each.suggested && !inPlace && !found.settings.copy.includes(each.name))
+          .map((each) => each.name);
+        const asks = offered.length > 0 && !copyIgnored && !yes && process.stdin.isTTY && !found.known;
+        const copies =
+          copyIgnored || (asks && (await confirm(`Copy the ignored ${offered.join(', ')} into the clone?`)));
+        if (offered.length > 0 && !copies && !asks)
+          note(`Not copied: ${offered.join(', ')}. --copy-ignored brings them along.`);
+        const overrides = { image: image ?? undefined, ports: port, network, copy: copies ? offered : [] };
+        const request = { folder: path.resolve(folder), name, inPlace, baseBranch: base, yes, overrides };
+        const { id, state } = await api.sessions.create.mutate(request);
 
-      if (state === 'awaiting-approval') {
-        note(`The project asks to run with:\n${describeSettings(await api.sessions.settings.query({ id }))}`);
-        if (!process.stdin.isTTY) {
-          print(id);
-          throw new BerthError('conflict', "The project's settings need your approval.", {
-            fix: `Approve them with \`berth approve ${id}\`, or next time pass --yes.`,
-          });
+        if (state === 'awaiting-approval') {
+          const settings = await api.sessions.settings.query({ id });
+          note(`The project asks to run with:\n${describeProposal({ ...found, settings })}`);
+          if (!process.stdin.isTTY) {
+            print(id);
+            throw new BerthError('conflict', "The project's settings need your approval.", {
+              fix: `Approve them with \`berth approve ${id}\`, or next time pass --yes.`,
+            });
+          }
+          if (!(await confirm('Approve?'))) {
+            await api.sessions.remove.mutate({ id });
+            throw new BerthError('cancelled', 'Not approved, so no session was made.');
+          }
+          await api.sessions.approve.mutate({ id });
         }
-        if (!(await confirm('Approve?'))) {
-          await api.sessions.remove.mutate({ id });
-          throw new BerthError('cancelled', 'Not approved, so no session was made.');
-        }
-        await api.sessions.approve.mutate({ id });
-      }
 
-      try {
-        await untilReady(client, id);
-      } catch (error) {
-        // A failed setup can be mended and rebuilt. Anything else leaves nothing worth keeping.
-        if (error instanceof BerthError && error.problem.code === 'setup') print(id);
-        else await api.sessions.remove.mutate({ id, force: true }).catch(() => {});
-        throw error;
-      }
-      print(id);
-    });
+        try {
+          await untilReady(client, id);
+        } catch (error) {
+          // A failed setup can be mended and rebuilt. Anything else leaves nothing worth keeping.
+          const mendable = error instanceof BerthError && error.problem.code === 'setup';
+          if (mendable || (await api.sandbox.lastGood.query({ id }).catch(() => null))) print(id);
+          else await api.sessions.remove.mutate({ id, force: true }).catch(() => {});
+          throw error;
+        }
+        print(id);
+      },
+    );
 
   program
     .command('approve')

@@ -44,7 +44,14 @@ export function addSessionCommands(program: Command): void {
         ['Project', session.project],
         ['Workspace', session.workspace],
         ['Branch', session.branch ?? 'in place'],
-        ['Network', session.network],
+        [
+          'Network',
+          session.onlineUntil
+            ? `online until ${new Date(session.onlineUntil).toLocaleTimeString()}`
+            : session.network,
+        ],
+        ...session.companions.map((name) => ['Companion', name]),
+        ...session.localPorts.map((port) => [`Claimed ${port}`, `http://localhost:${port}`]),
         ...(limits
           ? [
               ['Memory limit', limits.memoryBytes ? `${limits.memoryBytes / 2 ** 30} GiB` : NOT_APPLIED],
@@ -70,9 +77,10 @@ export function addSessionCommands(program: Command): void {
     .command('resume')
     .description("start a session's sandbox, and wait until it is ready")
     .argument('<id>')
-    .action(async (id: string) => {
+    .option('--last-good', "if its first setup failed, start from the project's last good environment")
+    .action(async (id: string, { lastGood }: { lastGood?: boolean }) => {
       using client = await connect();
-      await client.api.sandbox.start.mutate({ id });
+      await client.api.sandbox.start.mutate({ id, lastGood });
     });
 
   program

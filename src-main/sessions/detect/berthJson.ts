@@ -3,7 +3,7 @@ import { parseJsonFile } from '../jsonFile.ts';
 import { readProjectText } from '../projectFile.ts';
 import { berthJsonSchema, type Settings } from '../settings.ts';
 
-async function readContainerfile(project: string, path: string): Promise<Settings['containerfile']> {
+export async function readContainerfile(project: string, path: string) {
   const contents = await readProjectText(project, path);
   if (contents === null) throw new BerthError('project', `The project has no Containerfile "${path}".`);
   return { path, contents };

@@ -1,0 +1,55 @@
+import { availableParallelism, totalmem } from 'node:os';
+import { BerthError } from '../common/errors.ts';
+import { runProgram } from '../common/process.ts';
+import { Queue } from '../common/queue.ts';
+import { machineList } from './machine.ts';
+import { findPodman } from './program.ts';
+
+export interface MachinePlan {
+  memoryMb: number;
+  cpus: number;
+  diskGb: number;
+}
+
+/** Podman's own 2 GB is too little for a Next.js build. Half is left for the browser and a local model. */
+export function sizeMachine(memoryBytes: number, cores: number): MachinePlan {
+  const halfGb = Math.floor(memoryBytes / 2 ** 31);
+  return {
+    memoryMb: Math.min(16, Math.max(2, halfGb)) * 1024,
+    cpus: Math.min(cores, 8, Math.max(2, cores - 2)),
+    // The disk's file grows only as it is used.
+    diskGb: 100,
+  };
+}
+
+const usesMachine = () => process.platform !== 'linux' && !process.env.CONTAINER_HOST;
+
+export async function planMachine(podman: string): Promise<MachinePlan | null> {
+  const { code, stdout } = await runProgram(podman, ['machine', 'list', '--format', 'json']);
+  const none = code === 0 && machineList.parse(JSON.parse(stdout.toString())).length === 0;
+  return none ? sizeMachine(totalmem(), availableParallelism()) : null;
+}
+
+const creating = new Queue();
+
+/** Does nothing if there is a machine by now. The next connection starts it. */
+export function createMachine(podman: string): Promise<void> {
+  return creating.run(async () => {
+    const plan = await planMachine(podman);
+    if (!plan) return;
+    const sizes = [`--memory=${plan.memoryMb}`, `--cpus=${plan.cpus}`, `--disk-size=${plan.diskGb}`];
+    const { code, stderr } = await runProgram(podman, ['machine', 'init', ...sizes]);
+    if (code !== 0) {
+      throw new BerthError('engine', 'The Podman machine could not be created.', {
+        fix: 'Its image is a download, so check your connection.',
+        detail: stderr,
+      });
+    }
+  });
+}
+
+export const missingMachine = async () => (usesMachine() ? planMachine(findPodman()) : null);
+
+export async function createMissingMachine(): Promise<void> {
+  if (usesMachine()) await createMachine(findPodman());
+}

@@ -1,0 +1,54 @@
+import { BerthError } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
+import type { Foundation } from '../foundation.ts';
+
+export const MAX_ONLINE_MINUTES = 24 * 60;
+/** Timers stand still while a laptop sleeps, so the clock is read at least this often. */
+const LOOK_EVERY_MS = 1000;
+
+/** Connects offline sessions for a while, and disconnects them when the time is up. */
+export class TimedOnline {
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+
+  constructor(private readonly bench: Pick<Foundation, 'sessions' | 'sandboxes'>) {
+    for (const { id, onlineUntil } of bench.sessions.all())
+      if (onlineUntil) bench.sessions.update(id, { onlineUntil: undefined });
+  }
+
+  async begin(id: string, minutes: number): Promise<void> {
+    const { network } = this.bench.sessions.get(id).settings;
+    if (network !== 'offline') {
+      throw new BerthError('conflict', `This session's network mode is "${network}".`, {
+        fix: 'Only an offline session goes online for a while.',
+      });
+    }
+    try {
+      await this.bench.sandboxes.of(id).connectFor(minutes * 60_000);
+    } finally {
+      this.#look(id);
+    }
+  }
+
+  #look(id: string): void {
+    clearTimeout(this.#timers.get(id));
+    this.#timers.delete(id);
+    const { sessions, sandboxes } = this.bench;
+    const until = sessions.has(id) && sessions.get(id).onlineUntil;
+    if (!until) return;
+    const left = until - Date.now();
+    if (left > 0)
+      this.#timers.set(
+        id,
+        setTimeout(() => this.#look(id), Math.min(left, LOOK_EVERY_MS)),
+      );
+    else
+      sandboxes
+        .of(id)
+        .connectFor(0)
+        .catch(logged(`Disconnecting ${id}`));
+  }
+
+  [Symbol.dispose](): void {
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+}

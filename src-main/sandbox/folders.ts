@@ -1,0 +1,104 @@
+import path from 'node:path';
+import { BerthError } from '../common/errors.ts';
+import { parentsOf } from '../common/paths.ts';
+import {
+  foldersWith,
+  type Layout,
+  nodeProjects,
+  outermost,
+  PYTHON_FILES,
+  scanLayout,
+} from '../sessions/layout.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Home } from '../store/home.ts';
+
+/** Each is a mount and up to three volumes. */
+const MAX_PRIVATE_FOLDERS = 500;
+
+/** What each tool builds into, by the file that shows its use. */
+const BUILD_CACHES: [RegExp, string[]][] = [
+  [/^next\.config\./, ['.next']],
+  [/^nuxt\.config\./, ['.nuxt', '.output']],
+  [/^svelte\.config\./, ['.svelte-kit']],
+  [/^astro\.config\./, ['.astro']],
+  [/^angular\.json$/, ['.angular']],
+  [/^turbo\.jsonc?$/, ['.turbo']],
+  [/^nx\.json$/, ['.nx']],
+  [/^\.parcelrc$/, ['.parcel-cache']],
+];
+
+export interface FolderPlan {
+  /** The folders whose manifests decide what setup installs. */
+  packages: string[];
+  /** What setup installs into. These are sealed. */
+  dependencies: string[];
+  /** In place only: what is built from the source, and so never shared. */
+  caches: string[];
+}
+
+async function nodePackages(root: string, layout: Layout): Promise<string[]> {
+  // A broken manifest is for setup to complain about.
+  const projects = await nodeProjects(root, layout).catch(() => null);
+  return projects ? [...projects].flat(2) : foldersWith(layout, ['package.json']);
+}
+
+/** Decides which folders of a workspace are the session's own. */
+export async function planFolders(
+  home: Home,
+  { workspace, settings }: Pick<Session, 'workspace' | 'settings'>,
+): Promise<FolderPlan> {
+  const layout = await scanLayout(workspace.path, [home.data, home.runtime]);
+  const node = await nodePackages(workspace.path, layout);
+  const python = outermost(foldersWith(layout, PYTHON_FILES));
+  const { join } = path.posix;
+  const dependencies = [
+    ...node.map((way) => join(way, 'node_modules')),
+    ...python.map((way) => join(way, '.venv')),
+    ...settings.private.map((way) => join(way, '.')),
+  ];
+  const caches: string[] = [];
+  if (workspace.kind === 'in-place') {
+    for (const [way, names] of layout) {
+      if (way && names.has('pyvenv.cfg')) dependencies.push(way);
+      for (const name of ['node_modules', '.venv', '.tox'])
+        if (names.has(name)) dependencies.push(join(way, name));
+      const isPackage = node.includes(way);
+      for (const [marker, folders] of BUILD_CACHES) {
+        const used = isPackage && [...names].some((name) => marker.test(name));
+        caches.push(...folders.filter((name) => used || names.has(name)).map((name) => join(way, name)));
+      }
+    }
+    // Next.js needs no configuration file.
+    for (const way of node) {
+      const pages = ['', 'src'].flatMap((top) => ['app', 'pages'].map((name) => join(way, top, name)));
+      if (pages.some((each) => layout.has(each))) caches.push(join(way, '.next'));
+    }
+    caches.push(...outermost(foldersWith(layout, ['Cargo.toml'])).map((way) => join(way, 'target')));
+  }
+  const all = new Set([...dependencies, ...caches]);
+  if (all.size > MAX_PRIVATE_FOLDERS) {
+    throw new BerthError(
+      'project',
+      `The project has more than ${MAX_PRIVATE_FOLDERS} dependency and build folders.`,
+      {
+        fix: 'Open a smaller folder of it.',
+      },
+    );
+  }
+  const distinct = (ways: string[]) =>
+    [...new Set(ways)].filter((way) => !parentsOf(way).some((parent) => all.has(parent))).sort();
+  const others = foldersWith(
+    layout,
+    ['go.mod', 'Cargo.toml', 'Gemfile', 'composer.json', ...PYTHON_FILES],
+    3,
+  );
+  // Where patches and split requirements are usually kept.
+  const parts = ['patches', ...python.map((way) => join(way, 'requirements'))].filter((way) =>
+    layout.has(way),
+  );
+  return {
+    packages: [...new Set(['', ...node, ...others, ...parts])].sort(),
+    dependencies: distinct(dependencies),
+    caches: distinct(caches).filter((way) => !dependencies.includes(way)),
+  };
+}

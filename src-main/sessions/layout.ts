@@ -1,0 +1,113 @@
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { parseJsonFile } from './jsonFile.ts';
+import { readProjectText } from './projectFile.ts';
+import { readYamlFile } from './yamlFile.ts';
+
+/** A project's folders by their way from its root, '' being the root, each with the names in it. Shallow ones first. */
+export type Layout = Map<string, Set<string>>;
+
+/** Folders past this many, the deepest, are not looked into. */
+const MAX_FOLDERS = 20_000;
+const READ_AT_ONCE = 64;
+const NOT_SOURCE = /^(\..*|node_modules|vendor|target|dist|__pycache__|site-packages)$/;
+
+/** Reads names only and follows no link, so it is safe on a folder that a sandbox has had. */
+export async function scanLayout(root: string, hidden: string[] = []): Promise<Layout> {
+  const layout: Layout = new Map();
+  const ways = [''];
+  while (layout.size < Math.min(ways.length, MAX_FOLDERS)) {
+    const batch = ways.slice(layout.size, layout.size + READ_AT_ONCE);
+    const lists = await Promise.all(
+      batch.map((way) => readdir(path.join(root, way), { withFileTypes: true }).catch(() => [])),
+    );
+    for (const [index, way] of batch.entries()) {
+      const entries = lists[index] ?? [];
+      const names = new Set(entries.map(({ name }) => name));
+      layout.set(way, names);
+      if (way && names.has('pyvenv.cfg')) continue;
+      for (const entry of entries) {
+        const below = path.posix.join(way, entry.name);
+        // A name that is not UTF-8 cannot be found again by its text.
+        const usable = entry.isDirectory() && !entry.name.includes('\ufffd');
+        if (usable && !NOT_SOURCE.test(entry.name) && !hidden.includes(path.join(root, below)))
+          ways.push(below);
+      }
+    }
+  }
+  return layout;
+}
+
+export const depthOf = (way: string): number => (way ? way.split('/').length : 0);
+
+const NOT_AN_APP =
+  /(^|\/)(tests?|__tests__|e2e|fixtures|examples?|samples?|templates?|docs?|third_party)(\/|$)/i;
+
+/** The folders near the top that hold one of these files and are the project's own code. */
+export const foldersWith = (layout: Layout, names: string[], depth = 2): string[] =>
+  [...layout]
+    .filter(
+      ([way, has]) => depthOf(way) <= depth && !NOT_AN_APP.test(way) && names.some((name) => has.has(name)),
+    )
+    .map(([way]) => way);
+
+/** Of folders that lie inside one another, the outer ones. */
+export const outermost = (ways: string[]): string[] =>
+  ways.filter((way) => !ways.some((other) => other !== way && (other === '' || way.startsWith(`${other}/`))));
+
+export const PYTHON_FILES = ['pyproject.toml', 'requirements.txt', 'uv.lock', 'Pipfile', 'manage.py'];
+
+/** Matching takes time that grows with a power of the number of wildcards. */
+const patterns = z
+  .array(
+    z
+      .string()
+      .max(200)
+      .regex(/^([^*{(]*[*{(]){0,6}[^*{(]*$/, 'This pattern has too many wildcards.'),
+  )
+  .max(1000);
+const listed = z.object({ packages: patterns.nullish() });
+
+/** The packages of the npm, pnpm, Yarn or Bun workspace whose root is `top`. */
+export async function workspacePackages(root: string, layout: Layout, top: string): Promise<string[]> {
+  const file = path.posix.join(top, 'package.json');
+  const { workspaces } = parseJsonFile(
+    file,
+    (await readProjectText(root, file)) ?? '',
+    z.object({ workspaces: z.union([patterns, listed]).optional() }),
+  );
+  const pnpm = await readYamlFile(root, path.posix.join(top, 'pnpm-workspace.yaml'), listed);
+  const globs = pnpm?.packages ?? (Array.isArray(workspaces) ? workspaces : workspaces?.packages) ?? [];
+  const matches = (way: string, glob: string) =>
+    path.posix.matchesGlob(`${way}/package.json`, path.posix.join(top, glob, 'package.json'));
+  return [...layout]
+    .filter(([way, names]) => way !== top && names.has('package.json'))
+    .map(([way]) => way)
+    .filter(
+      (way) =>
+        globs.some((glob) => !glob.startsWith('!') && matches(way, glob)) &&
+        !globs.some((glob) => glob.startsWith('!') && matches(way, glob.slice(1))),
+    );
+}
+
+export const NODE_LOCKFILES = [
+  'pnpm-lock.yaml',
+  'yarn.lock',
+  'bun.lock',
+  'bun.lockb',
+  'package-lock.json',
+  'npm-shrinkwrap.json',
+];
+
+/** The folders in which a package manager is run, each with the packages that this installs too. */
+export async function nodeProjects(root: string, layout: Layout): Promise<Map<string, string[]>> {
+  const projects = new Map<string, string[]>();
+  for (const way of foldersWith(layout, ['package.json'])) {
+    if ([...projects.values()].some((members) => members.includes(way))) continue;
+    const locked = NODE_LOCKFILES.some((name) => layout.get(way)?.has(name));
+    if (depthOf(way) <= 1 || locked || !projects.has(''))
+      projects.set(way, await workspacePackages(root, layout, way));
+  }
+  return projects;
+}

@@ -1,0 +1,3 @@
+export const projects = `
+  CREATE TABLE kept (project TEXT PRIMARY KEY, time INTEGER NOT NULL, resources TEXT NOT NULL) STRICT;
+`;
