@@ -68,7 +68,9 @@ export function Notices({ session: { id }, page, ports, hosts: { blocked, online
     if (outside && !online) api.preview.noteBlocked.mutate({ id, address: outside }).catch(() => {});
   }, [id, outside, online]);
 
-  const refusing = ports.find(({ port, refusesHost }) => refusesHost && !quiet.includes(`refusal ${port}`));
+  const refusing = ports.find(
+    ({ port, process, refusesHost }) => refusesHost && process !== null && !quiet.includes(`refusal ${port}`),
+  );
   const fresh = blocked.filter(({ host }) => !quiet.includes(host));
   const [first] = fresh;
   const presentAsLocalhost = (port: number) =>

@@ -17,6 +17,17 @@ const TCP_PORTS = [3306, 5432, 5672, 6379, 11_211, 27_017];
 export const exposePort = (id: string, port: number) =>
   api.preview.expose.mutate({ id, port, kind: TCP_PORTS.includes(port) ? 'tcp' : undefined });
 
+/** Where there is too little room the name gives way, since the number is what differs. */
+function Address({ address }: { address: string }) {
+  const colon = address.lastIndexOf(':');
+  return (
+    <code className="ports-address">
+      <span className="truncate">{address.slice(0, colon).replace('http://', '')}</span>
+      {address.slice(colon)}
+    </code>
+  );
+}
+
 interface PortsProps {
   id: string;
   onShow(port: number): void;
@@ -53,7 +64,7 @@ function Row({
       </td>
       <td title={address}>
         <span className="row">
-          {address ? <code className="truncate">{address}</code> : <span className="muted">Not exposed</span>}
+          {address ? <Address address={address} /> : <span className="muted">Not exposed</span>}
           {exposed && !isHttp && <span className="badge">TCP</span>}
         </span>
       </td>
