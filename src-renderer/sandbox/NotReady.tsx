@@ -5,6 +5,7 @@ import { api, type Session, trpc } from '../api/client.ts';
 import { runCommand } from '../commands/registry.ts';
 import { deleteSession, editSettings, rebuild } from '../sessions/actions.tsx';
 import { Button } from '../ui/Button.tsx';
+import { formatMoment } from '../ui/format.ts';
 import { Output } from '../ui/Output.tsx';
 import { Empty, ProblemState } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
@@ -29,8 +30,7 @@ export function NotReady({ session, preview }: { session: Session; preview?: boo
       />
     );
   }
-  if (problem)
-    return <ProblemState problem={problem} actions={<Remedies session={session} problem={problem} />} />;
+  if (problem) return <Failed session={session} problem={problem} />;
   if (state === 'preparing') return <Preparing session={session} />;
   if (state === 'awaiting-approval') {
     return (
@@ -69,8 +69,9 @@ export function NotReady({ session, preview }: { session: Session; preview?: boo
 
 function Preparing({ session: { id, step, prepared } }: { session: Session }) {
   const quick = prepared && step === 'Starting the sandbox';
+  const service = step === 'Migrating' ? 'migrate' : undefined;
   const { data: output } = useQuery({
-    ...trpc.services.tail.queryOptions({ id, lines: SHOWN_SETUP_LINES }),
+    ...trpc.services.tail.queryOptions({ id, service, lines: SHOWN_SETUP_LINES }),
     enabled: !quick,
   });
   return (
@@ -85,16 +86,43 @@ function Preparing({ session: { id, step, prepared } }: { session: Session }) {
   );
 }
 
-function Remedies({ session, problem: { code } }: { session: Session; problem: Problem }) {
+function Failed({ session, problem }: { session: Session; problem: Problem }) {
+  const { data: lastGood } = useQuery({
+    ...trpc.sandbox.lastGood.queryOptions({ id: session.id }),
+    gcTime: 0,
+  });
+  const changed = lastGood?.changedManifests.join(', ');
+  const offer =
+    lastGood &&
+    `The project's last good environment is from ${formatMoment(lastGood.time)}${changed ? `; ${changed} changed since` : ''}.`;
+  return (
+    <ProblemState
+      problem={{ ...problem, fix: [problem.fix, offer].filter(Boolean).join(' ') }}
+      actions={<Remedies session={session} problem={problem} lastGood={Boolean(lastGood)} />}
+    />
+  );
+}
+
+function Remedies({
+  session,
+  problem: { code },
+  lastGood,
+}: {
+  session: Session;
+  problem: Problem;
+  lastGood: boolean;
+}) {
   const { id, prepared } = session;
   const remedies: [label: string, run: () => unknown][] = [];
   const start = () => startSandbox(id);
+  if (lastGood) remedies.push(['Use the last good environment', () => startSandbox(id, { lastGood })]);
   if (code === 'port')
     remedies.push(['Use another port', () => api.preview.remap.mutate({ id }).then(start)]);
   if (code === 'setup' || code === 'image') {
     remedies.push(['Edit settings', () => editSettings(session)], ['Rebuild', () => rebuild(session)]);
     if (prepared) remedies.push(['Start as it was', start]);
-    else if (code === 'setup') remedies.push(['Start without setup', () => startSandbox(id, true)]);
+    else if (code === 'setup' && !lastGood)
+      remedies.push(['Start without setup', () => startSandbox(id, { skipSetup: true })]);
   } else {
     remedies.push(['Try again', start]);
   }

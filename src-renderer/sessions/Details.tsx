@@ -63,6 +63,12 @@ export function Details({ session }: { session: Session }) {
           <dd>{limits.processes ?? NOT_APPLIED}</dd>
         </>
       )}
+      {session.companions.length > 0 && (
+        <>
+          <dt>Companions</dt>
+          <dd>{session.companions.join(', ')}</dd>
+        </>
+      )}
       <dt>Project</dt>
       <dd className="mono">{project}</dd>
       {!inPlace && (

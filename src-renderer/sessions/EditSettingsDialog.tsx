@@ -43,7 +43,7 @@ export function EditSettingsDialog({ session, settings, apply }: Props) {
       description={
         approving
           ? 'Read them before you start.'
-          : 'A new image or setup rebuilds the sandbox. Your files stay.'
+          : 'A new image or setup rebuilds the sandbox. A new companion or memory limit restarts it. Your files stay.'
       }
       action={{ label: approving ? 'Approve and start' : 'Save', run: save }}
     >
@@ -57,6 +57,9 @@ export function EditSettingsDialog({ session, settings, apply }: Props) {
         errors={submitted ? parsed.errors : {}}
         inPlace={session.inPlace}
         changed={adopted ? project?.unapproved : []}
+        sources={approving || adopted ? project?.sources : {}}
+        notes={approving || adopted ? project?.notes : []}
+        ignored={project?.ignored}
         onChange={setDraft}
       />
     </Dialog>

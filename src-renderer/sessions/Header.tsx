@@ -1,5 +1,5 @@
 import './sessions.css';
-import { Ellipsis, FolderPen, GitBranch, PanelLeft, Pin } from 'lucide-react';
+import { Ellipsis, FolderPen, GitBranch, PanelLeft, Pin, Plug } from 'lucide-react';
 import { Popover } from 'radix-ui';
 import type { Session } from '../api/client.ts';
 import { runCommand, useCommands } from '../commands/registry.ts';
@@ -7,6 +7,7 @@ import { NetworkMenu } from '../sandbox/NetworkMenu.tsx';
 import { STATE_LABELS, StateMark } from '../sandbox/StateMark.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Menu } from '../ui/Menu.tsx';
+import { claimPort } from './actions.tsx';
 import { SessionMenuItems, useSessionCommands } from './commands.tsx';
 import { Details } from './Details.tsx';
 
@@ -27,6 +28,11 @@ export function Header({ session }: { session: Session }) {
         <span className="truncate">{session.branch ?? 'In place'}</span>
       </span>
       <span className="grow" />
+      {session.localPorts.length > 0 && (
+        <Button variant="ghost" icon={Plug} onClick={() => claimPort(session)}>
+          localhost:{session.localPorts.join(', ')}
+        </Button>
+      )}
       <Popover.Root>
         <Popover.Trigger asChild>
           <Button variant="ghost" aria-label={`Sandbox: ${STATE_LABELS[session.state]}`}>

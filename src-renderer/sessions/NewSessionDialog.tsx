@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { Copy, FolderPen } from 'lucide-react';
 import { useState } from 'react';
-import { api, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
-import { Dialog } from '../ui/Dialog.tsx';
+import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input, Segmented, Select, TextArea } from '../ui/form.tsx';
 import { Notice, ProblemNotice } from '../ui/states.tsx';
+import { OfflineDialog } from './OfflineDialog.tsx';
 import { SettingsForm } from './SettingsForm.tsx';
 import { fromDraft, type SettingsDraft, toDraft } from './settingsDraft.ts';
 
@@ -14,6 +15,8 @@ interface Props {
   chooseFolder(): Promise<string | null>;
   /** Given for a task that is only planned. */
   status?: 'backlog' | 'todo';
+  /** The settings are approved for Prepare for offline, and no session comes of it. */
+  forOffline?: boolean;
   onCreated?(session: Session): Promise<void>;
 }
 
@@ -24,7 +27,13 @@ interface Edits {
   baseBranch?: string;
 }
 
-export function NewSessionDialog({ initialFolder, chooseFolder, status, onCreated }: Props) {
+/** The first time, the ignored files that a dev server needs are filled in. After that the user's choice stands. */
+function withSuggestedCopies({ settings, ignored, known }: Outputs['projects']['inspect']) {
+  const suggested = known ? [] : ignored.flatMap(({ name, suggested }) => (suggested ? name : []));
+  return { ...settings, copy: [...new Set([...settings.copy, ...suggested])] };
+}
+
+export function NewSessionDialog({ initialFolder, chooseFolder, status, forOffline, onCreated }: Props) {
   const [folder, setFolder] = useState(initialFolder);
   const [name, setName] = useState('');
   const [description, setDescription] = useState('');
@@ -39,7 +48,7 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, onCreate
   const repository = found?.repository;
   const inPlace = !repository || Boolean(edits.inPlace);
   const baseBranch = edits.baseBranch ?? repository?.branch ?? undefined;
-  const draft = edits.draft ?? (found && toDraft(found.settings));
+  const draft = edits.draft ?? (found && toDraft(withSuggestedCopies(found)));
   const parsed = draft && fromDraft(draft);
   const needsApproval = Boolean(found?.unapproved.length);
 
@@ -54,27 +63,38 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, onCreate
     setSubmitted(true);
     if (!found || !parsed || Object.keys(parsed.errors).length > 0) return false;
     const approval = { proposed: found.proposed, approved: parsed.settings };
+    if (forOffline) return void openDialog(<OfflineDialog folder={found.project} approval={approval} />);
     const request = { folder: found.project, name, inPlace, baseBranch, approval, status, description };
     const session = await api.sessions.create.mutate(request);
     await onCreated?.(session);
   }
 
-  const label = status
-    ? `${needsApproval ? 'Approve and add' : 'Add'} to ${status}`
-    : needsApproval
-      ? 'Approve and start'
-      : 'Start session';
+  const label = forOffline
+    ? needsApproval
+      ? 'Approve and prepare'
+      : 'Prepare'
+    : status
+      ? `${needsApproval ? 'Approve and add' : 'Add'} to ${status}`
+      : needsApproval
+        ? 'Approve and start'
+        : 'Start session';
 
   return (
     <Dialog
       wide
-      title={status ? 'New task' : 'New session'}
+      title={forOffline ? 'Prepare for offline' : status ? 'New task' : 'New session'}
+      description={
+        forOffline &&
+        'Berth fetches and keeps what these settings need, then starts the project with no network to prove it.'
+      }
       action={{ label, run: create, disabled: !found }}
     >
-      <div className="form-pair">
-        <Field label="Name">
-          <Input placeholder="Optional" value={name} onChange={setName} />
-        </Field>
+      <div className={forOffline ? undefined : 'form-pair'}>
+        {!forOffline && (
+          <Field label="Name">
+            <Input placeholder="Optional" value={name} onChange={setName} />
+          </Field>
+        )}
         <Field label="Folder">
           <div className="row">
             <Input
@@ -106,46 +126,48 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, onCreate
       )}
       {found && draft && parsed && (
         <>
-          <div className="form-pair">
-            <Field
-              label="Workspace"
-              hint={
-                !repository
-                  ? 'This folder has no git commit to clone, so the sandbox edits it directly.'
-                  : inPlace
-                    ? 'The sandbox edits your folder. Its .git is read-only.'
-                    : 'Your folder is never changed.'
-              }
-            >
-              <Segmented
-                label="Workspace"
-                value={inPlace ? 'in-place' : 'clone'}
-                choices={[
-                  { value: 'clone', label: 'Private clone', icon: Copy, disabled: !repository },
-                  { value: 'in-place', label: 'In place', icon: FolderPen },
-                ]}
-                onChange={(kind) => setEdits({ ...edits, inPlace: kind === 'in-place' })}
-              />
-            </Field>
-            {repository && !inPlace && (
+          {!forOffline && (
+            <div className="form-pair">
               <Field
-                label="Base branch"
+                label="Workspace"
                 hint={
-                  baseBranch === (repository.branch ?? undefined)
-                    ? 'Your uncommitted changes come along.'
-                    : 'Uncommitted changes come only with the commit that you have checked out.'
+                  !repository
+                    ? 'This folder has no git commit to clone, so the sandbox edits it directly.'
+                    : inPlace
+                      ? 'The sandbox edits your folder. Its .git is read-only.'
+                      : 'Your folder is never changed.'
                 }
               >
-                <Select
-                  label="Base branch"
-                  placeholder="The checked-out commit"
-                  value={baseBranch ?? ''}
-                  choices={repository.branches.map((branch) => ({ value: branch, label: branch }))}
-                  onChange={(branch) => setEdits({ ...edits, baseBranch: branch })}
+                <Segmented
+                  label="Workspace"
+                  value={inPlace ? 'in-place' : 'clone'}
+                  choices={[
+                    { value: 'clone', label: 'Private clone', icon: Copy, disabled: !repository },
+                    { value: 'in-place', label: 'In place', icon: FolderPen },
+                  ]}
+                  onChange={(kind) => setEdits({ ...edits, inPlace: kind === 'in-place' })}
                 />
               </Field>
-            )}
-          </div>
+              {repository && !inPlace && (
+                <Field
+                  label="Base branch"
+                  hint={
+                    baseBranch === (repository.branch ?? undefined)
+                      ? 'Your uncommitted changes come along.'
+                      : 'Uncommitted changes come only with the commit that you have checked out.'
+                  }
+                >
+                  <Select
+                    label="Base branch"
+                    placeholder="The checked-out commit"
+                    value={baseBranch ?? ''}
+                    choices={repository.branches.map((branch) => ({ value: branch, label: branch }))}
+                    onChange={(branch) => setEdits({ ...edits, baseBranch: branch })}
+                  />
+                </Field>
+              )}
+            </div>
+          )}
           {needsApproval && (
             <Notice tone={found.known ? 'warning' : undefined}>
               {found.known
@@ -159,6 +181,8 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, onCreate
             errors={submitted ? parsed.errors : {}}
             inPlace={inPlace}
             sources={found.sources}
+            ignored={found.ignored}
+            notes={found.notes}
             changed={found.known ? found.unapproved : []}
             onChange={(next) => setEdits({ ...edits, draft: next })}
           />

@@ -1,9 +1,12 @@
 import './sessions.css';
 import { Plus, X } from 'lucide-react';
+import { Fragment } from 'react';
+import type { Note } from '../../src-main/sessions/detect/finding.ts';
 import type { Settings } from '../../src-main/sessions/settings.ts';
 import { NETWORK_MODES, networkMode } from '../sandbox/NetworkMenu.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Checkbox, Field, Input, Segmented, TextArea } from '../ui/form.tsx';
+import { CompanionRows } from './CompanionRows.tsx';
 import type { DraftErrors, ServiceDraft, SettingsDraft } from './settingsDraft.ts';
 
 interface Props {
@@ -15,13 +18,30 @@ interface Props {
   sources?: Partial<Record<keyof Settings, string>>;
   /** What the project changed since it was last approved. */
   changed?: (keyof Settings)[];
+  /** Ignored files that could be copied. */
+  ignored?: { name: string }[];
+  /** What the project's files ask for and Berth does not do. */
+  notes?: Note[];
 }
 
-export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, changed = [] }: Props) {
+export function SettingsForm({
+  draft,
+  errors,
+  onChange,
+  inPlace,
+  sources = {},
+  changed = [],
+  ignored = [],
+  notes = [],
+}: Props) {
   const set = (change: Partial<SettingsDraft>) => onChange({ ...draft, ...change });
   const origin = (name: keyof Settings) => (
     <>
-      {sources[name] && <span className="badge">from {sources[name]}</span>}
+      {sources[name] && (
+        <span className="badge setting-source" title={sources[name]}>
+          <span className="truncate">from {sources[name]}</span>
+        </span>
+      )}
       {changed.includes(name) && <span className="badge warning">changed</span>}
     </>
   );
@@ -31,6 +51,7 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
     aside: origin(name),
   });
   const { containerfile } = draft;
+  const offers = inPlace ? [] : ignored.filter(({ name }) => !draft.copy.split('\n').includes(name));
   return (
     <>
       <div className="form-pair">
@@ -66,7 +87,7 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
         </Field>
       </div>
       {containerfile && (
-        <Field label={containerfile.path}>
+        <Field label={containerfile.path} hint={containerfile.context && `Built in ${containerfile.context}`}>
           <TextArea
             mono
             value={containerfile.contents}
@@ -74,13 +95,21 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
           />
         </Field>
       )}
+      <Field {...field('setup', 'Setup')}>
+        <TextArea
+          mono
+          placeholder="Nothing to install"
+          value={draft.setup}
+          onChange={(setup) => set({ setup })}
+        />
+      </Field>
       <div className="form-pair">
-        <Field {...field('setup', 'Setup')}>
+        <Field {...field('migrate', 'Migrate')}>
           <TextArea
             mono
-            placeholder="Nothing to install"
-            value={draft.setup}
-            onChange={(setup) => set({ setup })}
+            placeholder="Run once per session"
+            value={draft.migrate}
+            onChange={(migrate) => set({ migrate })}
           />
         </Field>
         <Field {...field('check', 'Check')}>
@@ -100,6 +129,14 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
         <ServiceRows rows={draft.services} onChange={(services) => set({ services })} />
         {errors.services && <p className="field-error">{errors.services}</p>}
       </fieldset>
+      <fieldset className="field" aria-label="Companions">
+        <div className="row">
+          <span className="field-label">Companions</span>
+          {origin('companions')}
+        </div>
+        <CompanionRows rows={draft.companions} onChange={(companions) => set({ companions })} />
+        {errors.companions && <p className="field-error">{errors.companions}</p>}
+      </fieldset>
       <div className="form-pair">
         <Field {...field('ports', 'Exposed ports')} hint="Beside the services' own.">
           <Input mono placeholder="None" value={draft.ports} onChange={(ports) => set({ ports })} />
@@ -115,6 +152,21 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
             value={draft.copy}
             onChange={(copy) => set({ copy })}
           />
+          {offers.length > 0 && (
+            <div className="copy-offers">
+              {offers.map(({ name }) => (
+                <Button
+                  key={name}
+                  small
+                  icon={Plus}
+                  aria-label={`Copy ${name}`}
+                  onClick={() => set({ copy: `${draft.copy.trim()}\n${name}`.trim() })}
+                >
+                  {name}
+                </Button>
+              ))}
+            </div>
+          )}
         </Field>
       </div>
       <Field {...field('env', 'Environment')}>
@@ -125,6 +177,41 @@ export function SettingsForm({ draft, errors, onChange, inPlace, sources = {}, c
           onChange={(env) => set({ env })}
         />
       </Field>
+      <div className="form-pair">
+        <Field {...field('memory', 'Memory')} hint="The sandbox's limit, in GB.">
+          <Input
+            mono
+            inputMode="decimal"
+            placeholder="Automatic"
+            value={draft.memory}
+            onChange={(memory) => set({ memory })}
+          />
+        </Field>
+        <Field
+          {...field('private', 'Private folders')}
+          hint="The session's own, beside dependencies and build caches."
+        >
+          <TextArea
+            mono
+            placeholder="None"
+            value={draft.private}
+            onChange={(folders) => set({ private: folders })}
+          />
+        </Field>
+      </div>
+      {notes.length > 0 && (
+        <section className="field" aria-label="Ignored by Berth">
+          <span className="field-label">Ignored by Berth</span>
+          <dl className="ignored-notes">
+            {notes.map(({ file, text }) => (
+              <Fragment key={`${file} ${text}`}>
+                <dt>{file}</dt>
+                <dd className="muted">{text}</dd>
+              </Fragment>
+            ))}
+          </dl>
+        </section>
+      )}
     </>
   );
 }
@@ -177,6 +264,9 @@ function ServiceRows({ rows, onChange }: { rows: ServiceDraft[]; onChange(rows: 
               label="Remove service"
               onClick={() => onChange(rows.filter((each) => each !== row))}
             />
+            {row.given?.waitFor && (
+              <p className="field-hint row-more">Waits for port {row.given.waitFor.join(', ')}</p>
+            )}
           </div>
         );
       })}

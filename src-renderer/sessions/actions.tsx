@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import type { Settings } from '../../src-main/sessions/settings.ts';
 import { api, type Session } from '../api/client.ts';
+import { LocalPortsDialog } from '../sandbox/LocalPortsDialog.tsx';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -109,3 +110,8 @@ function RenameDialog({ session: { id, name: current } }: { session: Session }) 
 }
 
 export const renameSession = (session: Session) => openDialog(<RenameDialog session={session} />);
+
+export function claimPort({ id, ports, localPorts }: Session): Promise<void> {
+  const suggested = ports.find(({ port }) => !localPorts.includes(port))?.port;
+  return openDialog(<LocalPortsDialog id={id} suggested={suggested} />);
+}

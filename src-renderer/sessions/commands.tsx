@@ -1,4 +1,16 @@
-import { Hammer, Pause, Pencil, Pin, PinOff, Play, Settings2, Square, Trash2 } from 'lucide-react';
+import {
+  Hammer,
+  Pause,
+  Pencil,
+  Pin,
+  PinOff,
+  Plane,
+  Play,
+  Plug,
+  Settings2,
+  Square,
+  Trash2,
+} from 'lucide-react';
 import { Fragment } from 'react';
 import { api, type Session } from '../api/client.ts';
 import type { Command } from '../commands/registry.ts';
@@ -8,7 +20,8 @@ import { isUp } from '../sandbox/SandboxMark.tsx';
 import { moveTo, STATUSES } from '../tasks/statuses.ts';
 import { MenuItem, MenuSeparator } from '../ui/Menu.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { deleteSession, editSettings, rebuild, renameSession } from './actions.tsx';
+import { claimPort, deleteSession, editSettings, rebuild, renameSession } from './actions.tsx';
+import { prepareOffline } from './open.tsx';
 
 function useSections(session: Session): Omit<Command, 'group'>[][] {
   const { id, state, status, pinned } = session;
@@ -40,6 +53,13 @@ function useSections(session: Session): Omit<Command, 'group'>[][] {
       run: () =>
         api.awake.pin.mutate({ id, pinned: !pinned }).then(() => (pinned ? undefined : startSandbox(id))),
     },
+    {
+      id: 'sandbox.claim',
+      title: 'Claim a localhost port…',
+      icon: Plug,
+      disabled: session.network === 'none',
+      run: () => claimPort(session),
+    },
     restart,
     { id: 'session.rebuild', title: 'Rebuild…', icon: Hammer, run: () => rebuild(session) },
   ];
@@ -47,6 +67,12 @@ function useSections(session: Session): Omit<Command, 'group'>[][] {
     [
       { id: 'session.rename', title: 'Rename…', icon: Pencil, run: () => renameSession(session) },
       { id: 'session.settings', title: 'Edit settings…', icon: Settings2, run: () => editSettings(session) },
+      {
+        id: 'project.offline',
+        title: 'Prepare for offline…',
+        icon: Plane,
+        run: () => prepareOffline(session.project),
+      },
     ],
     ...(canRun ? [sandbox] : []),
     STATUSES.filter(({ value }) => value !== status).map(({ value, label, icon }) => ({

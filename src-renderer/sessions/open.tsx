@@ -28,6 +28,12 @@ export async function newTask(status: 'backlog' | 'todo', project: string | unde
     await openDialog(<NewSessionDialog status={status} initialFolder={folder} chooseFolder={chooseFolder} />);
 }
 
+export async function prepareOffline(project?: string): Promise<void> {
+  const folder = project ?? (await chooseFolder());
+  if (folder)
+    await openDialog(<NewSessionDialog forOffline initialFolder={folder} chooseFolder={chooseFolder} />);
+}
+
 export async function openFolder(): Promise<void> {
   const folder = await chooseFolder();
   if (folder) newSession(folder);

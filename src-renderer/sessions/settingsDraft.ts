@@ -1,4 +1,4 @@
-import type { Settings } from '../../src-main/sessions/settings.ts';
+import type { Companion, Settings } from '../../src-main/sessions/settings.ts';
 
 export interface ServiceDraft {
   /** Tells rows apart while their names are edited. */
@@ -12,13 +12,29 @@ export interface ServiceDraft {
   given?: Settings['services'][string];
 }
 
+export interface CompanionDraft {
+  key: number;
+  name: string;
+  image: string;
+  port: string;
+  env: string;
+  given?: Companion;
+}
+
 /** Settings as the form holds them: text, which may not be valid yet. */
-export interface SettingsDraft extends Omit<Settings, 'image' | 'services' | 'ports' | 'env' | 'copy'> {
+export interface SettingsDraft
+  extends Omit<
+    Settings,
+    'image' | 'services' | 'ports' | 'env' | 'copy' | 'companions' | 'memory' | 'private'
+  > {
   image: string;
   services: ServiceDraft[];
   ports: string;
   env: string;
   copy: string;
+  companions: CompanionDraft[];
+  memory: string;
+  private: string;
 }
 
 export type DraftErrors = Partial<Record<keyof Settings, string>>;
@@ -26,6 +42,11 @@ export type DraftErrors = Partial<Record<keyof Settings, string>>;
 /** A value that would not survive as a plain line is written as a JSON string. */
 const writeValue = (value: string) =>
   /^["\s]|\s$|[\r\n\u2028\u2029]/.test(value) ? JSON.stringify(value) : value;
+
+const writeEnv = (env: Settings['env'] = {}) =>
+  Object.entries(env)
+    .map(([name, value]) => `${name}=${writeValue(value)}`)
+    .join('\n');
 
 function readValue(text: string): string {
   try {
@@ -46,9 +67,19 @@ export function toDraft(settings: Settings): SettingsDraft {
       return { key, name, command, port: String(port ?? ''), cwd, frontend, given };
     }),
     ports: settings.ports.join(', '),
-    env: Object.entries(settings.env)
-      .map(([name, value]) => `${name}=${writeValue(value)}`)
-      .join('\n'),
+    env: writeEnv(settings.env),
+    companions: Object.entries(settings.companions).map(([name, given], key) => {
+      return {
+        key,
+        name,
+        image: given.image,
+        port: String(given.port ?? ''),
+        env: writeEnv(given.env),
+        given,
+      };
+    }),
+    memory: String(settings.memory ?? ''),
+    private: settings.private.join('\n'),
     copy: settings.copy.join('\n'),
   };
 }
@@ -78,12 +109,34 @@ export function fromDraft(draft: SettingsDraft): { settings: Settings; errors: D
     });
   }
 
-  const env = lines(draft.env).flatMap((line) => {
-    if (line.startsWith('#')) return [];
-    const [, name, value = ''] = /^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$/s.exec(line) ?? [];
-    if (!name) errors.env = `"${line}" is not NAME=value.`;
-    return name ? [[name, readValue(value)]] : [];
-  });
+  const readEnv = (text: string, field: keyof Settings) =>
+    Object.fromEntries(
+      lines(text).flatMap((line) => {
+        if (line.startsWith('#')) return [];
+        const [, name, value = ''] = /^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$/s.exec(line) ?? [];
+        if (!name) errors[field] = `"${line}" is not NAME=value.`;
+        return name ? [[name, readValue(value)]] : [];
+      }),
+    );
+
+  const companions = new Map<string, Companion>();
+  for (const row of draft.companions) {
+    const [name, image, port] = [row.name.trim(), row.image.trim(), row.port.trim()];
+    if (!name && !image) continue;
+    if (!name || !image) errors.companions = 'Each companion needs a name and an image.';
+    if (companions.has(name) || services.has(name)) errors.companions = `The name "${name}" is used twice.`;
+    const { port: _port, ...others } = row.given ?? {};
+    companions.set(name, {
+      ...others,
+      image,
+      ...(port && { port: readPort(port, 'companions') }),
+      ...((row.env.trim() || row.given?.env) && { env: readEnv(row.env, 'companions') }),
+    });
+  }
+
+  const memory = draft.memory.trim() ? Number(draft.memory.replace(',', '.').replace(/ ?gb? *$/i, '')) : null;
+  if (memory !== null && !(memory >= 0.1 && memory <= 1024))
+    errors.memory = 'Memory is a number of GB from 0.1 to 1024.';
 
   const settings: Settings = {
     ...draft,
@@ -92,7 +145,11 @@ export function fromDraft(draft: SettingsDraft): { settings: Settings; errors: D
     check: draft.check.trim(),
     services: Object.fromEntries(services),
     ports: (draft.ports.match(/[^\s,]+/g) ?? []).map((text) => readPort(text, 'ports')),
-    env: Object.fromEntries(env),
+    env: readEnv(draft.env, 'env'),
+    companions: Object.fromEntries(companions),
+    migrate: draft.migrate.trim(),
+    memory,
+    private: lines(draft.private).map((way) => way.replace(/\/$/, '')),
     copy: lines(draft.copy),
   };
   return { settings, errors };

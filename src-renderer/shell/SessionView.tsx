@@ -6,6 +6,7 @@ import { useWaking } from '../awake/useWaking.ts';
 import { Viewer } from '../awake/Viewer.tsx';
 import { useCommands } from '../commands/registry.ts';
 import { useFileCommands } from '../files/commands.tsx';
+import { Troubles } from '../sandbox/Troubles.tsx';
 import { Header } from '../sessions/Header.tsx';
 import { TaskPanel } from '../tasks/TaskPanel.tsx';
 import { DOCK_BAR_PX, Dock } from '../terminal/Dock.tsx';
@@ -15,6 +16,7 @@ import { WorkTabs } from './WorkTabs.tsx';
 
 export function SessionView({ session }: { session: Session }) {
   const [chat, setChat] = usePanelOpen('chat');
+  const [dock] = usePanelOpen('dock', false);
   useFileCommands(session);
   useCommands([
     {
@@ -31,6 +33,7 @@ export function SessionView({ session }: { session: Session }) {
   return (
     <>
       <Header session={session} />
+      <Troubles session={session} where={({ source }) => source !== 'terminal' || !dock} />
       <Group className="pane">
         <SidePanel name="chat" defaultSize={Math.min(440, Math.round(innerWidth * 0.28))} minSize={260}>
           <Boundary>

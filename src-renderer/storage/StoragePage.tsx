@@ -1,12 +1,14 @@
 import './storage.css';
 import { useQuery } from '@tanstack/react-query';
-import { ArrowLeft, RefreshCw } from 'lucide-react';
+import { ArrowLeft, Plane, RefreshCw } from 'lucide-react';
 import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { prepareOffline } from '../sessions/open.tsx';
 import { showPage } from '../shell/navigation.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
-import { formatBytes } from '../ui/format.ts';
+import { formatBytes, formatMoment } from '../ui/format.ts';
 import { Empty, ProblemState } from '../ui/states.tsx';
+import { attempt } from '../ui/toasts.tsx';
 
 export function StoragePage({ sessions }: { sessions: Session[] }) {
   const { data, error, isFetching, refetch } = useQuery({
@@ -20,6 +22,9 @@ export function StoragePage({ sessions }: { sessions: Session[] }) {
         <IconButton icon={ArrowLeft} label="Back to Tasks" onClick={() => showPage('tasks')} />
         <h1>Storage</h1>
         <span className="grow" />
+        <Button variant="ghost" icon={Plane} onClick={() => attempt(() => prepareOffline())}>
+          Prepare for offline…
+        </Button>
         <IconButton icon={RefreshCw} label="Measure again" busy={isFetching} onClick={() => refetch()} />
       </header>
       {error ? (
@@ -36,6 +41,15 @@ export function StoragePage({ sessions }: { sessions: Session[] }) {
   );
 }
 
+const forget = (folder: string, name: string) =>
+  openDialog(
+    <Dialog
+      title={`Stop keeping ${name} for offline?`}
+      description="Once its last session is deleted, a new one needs the network again."
+      action={{ label: 'Forget', run: () => api.projects.forgetOffline.mutate({ folder }) }}
+    />,
+  );
+
 function Report({ storage, sessions }: { storage: Outputs['storage']['measure']; sessions: Session[] }) {
   const rows = storage.sessions
     .map((row) => ({
@@ -50,9 +64,11 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
     ["Berth's own data", storage.otherBytes],
     ['Left over', storage.leftoverBytes],
   ];
-  const total = [...rows.map((row) => row.total), ...common.map(([, bytes]) => bytes)].reduce(
-    (sum, bytes) => sum + bytes,
-  );
+  const total = [
+    ...rows.map((row) => row.total),
+    ...common.map(([, bytes]) => bytes),
+    ...storage.kept.map(({ bytes }) => bytes),
+  ].reduce((sum, bytes) => sum + bytes);
   const free = () =>
     openDialog(
       <Dialog
@@ -90,6 +106,24 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
               <td>{formatBytes(sandboxBytes)}</td>
               <td>{formatBytes(historyBytes)}</td>
               <td>{formatBytes(total)}</td>
+            </tr>
+          ))}
+          {storage.kept.map(({ project, name, time, bytes }) => (
+            <tr key={project}>
+              <td colSpan={3} className="truncate" title={project}>
+                {name} <span className="muted small">kept for offline · {formatMoment(time)}</span>
+              </td>
+              <td>
+                <Button
+                  small
+                  variant="ghost"
+                  aria-label={`Forget ${name}`}
+                  onClick={() => forget(project, name)}
+                >
+                  Forget…
+                </Button>
+              </td>
+              <td>{formatBytes(bytes)}</td>
             </tr>
           ))}
           {common.map(([name, bytes]) => (

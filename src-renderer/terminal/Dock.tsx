@@ -6,6 +6,7 @@ import { api, type Session, trpc } from '../api/client.ts';
 import { useRemembered } from '../api/remembered.ts';
 import { useCommands } from '../commands/registry.ts';
 import { startSandbox } from '../sandbox/actions.ts';
+import { Troubles } from '../sandbox/Troubles.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
@@ -16,7 +17,8 @@ const Screen = lazy(() => import('./Screen.tsx'));
 
 export const DOCK_BAR_PX = 36;
 
-export function Dock({ session: { id, state, status } }: { session: Session }) {
+export function Dock({ session }: { session: Session }) {
+  const { id, state, status } = session;
   const [open, setOpen] = usePanelOpen('dock', false);
   const [chosen, choose] = useRemembered<string | null>(`${id}/terminal`, null);
   // Goes up whenever the user asks for a terminal, which then takes the focus.
@@ -109,6 +111,7 @@ export function Dock({ session: { id, state, status } }: { session: Session }) {
           onClick={() => attempt(toggle)}
         />
       </div>
+      {open && <Troubles session={session} where={({ source }) => source === 'terminal'} />}
       {open && !current && <Empty icon={SquareTerminal} title="No terminal is open" />}
       {open && current && (
         <>

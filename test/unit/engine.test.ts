@@ -1,11 +1,12 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { specGenerator } from '../../src-main/engine/containers.ts';
+import { specGenerator, unsharedFolder } from '../../src-main/engine/containers.ts';
 import { endpointFromUrl } from '../../src-main/engine/endpoint.ts';
 import { factsFrom } from '../../src-main/engine/facts.ts';
 import { describePull } from '../../src-main/engine/images.ts';
 import { machineEndpoint } from '../../src-main/engine/machine.ts';
+import { createMachine, planMachine, sizeMachine } from '../../src-main/engine/newMachine.ts';
 import { podmanCandidates } from '../../src-main/engine/program.ts';
 import { limitsFor } from '../../src-main/sandbox/environment.ts';
 import { tempFolder, writeFiles } from '../support/project.ts';
@@ -100,6 +101,7 @@ describe('a Podman machine', () => {
       list: machines,
       inspect: [{ Name: 'dev', Rootful: true, ConnectionInfo }],
       start: '',
+      init: '',
       podman: '#!/bin/sh\ncd "$(dirname "$0")"; echo "$@" >> calls; cat "$2"\n',
     });
     chmodSync(path.join(folder, 'podman'), 0o755);
@@ -119,6 +121,28 @@ describe('a Podman machine', () => {
       cliOptions: ['--connection', 'dev-root'],
     });
     expect(calls()).toContain('machine start dev\n');
+  });
+
+  test('is created, sized from the host, only where there is none', async () => {
+    const sizes = [4, 16, 128].map((gb) => sizeMachine(gb * 2 ** 30, gb / 2));
+    expect(sizes.map(({ memoryMb, cpus }) => `${memoryMb} ${cpus}`)).toEqual(['2048 2', '8192 6', '16384 8']);
+    const [missing, present] = [scripted([]), scripted([{ Name: 'dev', Running: false }])];
+    await expect(machineEndpoint(missing.program, 'darwin')).rejects.toThrow('no machine');
+    expect(missing.calls()).not.toContain('init');
+    const { memoryMb, cpus } = await planMachine(missing.program);
+    await Promise.all([createMachine(missing.program), createMachine(present.program)]);
+    expect(missing.calls()).toContain(`machine init --memory=${memoryMb} --cpus=${cpus} --disk-size=100\n`);
+    expect(present.calls()).not.toContain('init');
+  });
+
+  test('that cannot see a folder of this computer is said not to share it', () => {
+    const explain = (source) =>
+      unsharedFolder(new Error(`statfs ${source}: no such file or directory`), [
+        { kind: 'folder', source, target: '/workspace' },
+      ]);
+    const folder = tempFolder();
+    expect(explain(folder).message).toBe(`The folder ${folder} is not shared with the Podman machine.`);
+    expect(explain(path.join(folder, 'gone'))).toBeNull();
   });
 
   test('is left alone when it runs, and gives its pipe on Windows', async () => {

@@ -41,6 +41,16 @@ describe('berth.json', () => {
       '{"image": "a",\n"containerfile": "b"}',
       'line 2: "containerfile": Give "image" or "containerfile", not both.',
     ],
+    ['{\n"private": ["a/.git"]}', 'line 2: "private.0": This must be a folder inside the project'],
+    ['{\n"private": ["./"]}', 'line 2: "private.0": This must be a folder inside the project'],
+    [
+      '{"companions": {"db": {"image": "a",\n"volumes": []}}}',
+      'line 2: "companions.db.volumes": Berth has no such setting.',
+    ],
+    [
+      '{"companions": {"a": {"image": "a", "port": 1}, "b": {"image": "b", "port": 1}}}',
+      'each needs a port of its own',
+    ],
     ['['.repeat(200_000), 'nested too deeply'],
     [Buffer.from(`\ufeff${clean}`, 'utf16le'), '"berth.json" is not UTF-8 text.'],
     [Buffer.from(clean, 'latin1'), '"berth.json" is not UTF-8 text.'],
@@ -119,6 +129,15 @@ test('the form gives back exactly the settings that it was given', async () => {
       fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...'a"\n =#\\') })),
     ),
     copy: fc.array(word),
+    private: fc.array(word),
+    memory: fc.option(fc.double({ min: 0.1, max: 1024, noNaN: true })),
+    companions: fc.dictionary(
+      word.map((name) => `${name}-db`),
+      fc.record(
+        { image: word, port, env: fc.dictionary(word, fc.string()), command: fc.array(word) },
+        { requiredKeys: ['image'] },
+      ),
+    ),
   });
   await fc.assert(
     fc.property(settings, (some) => {
