@@ -11,6 +11,7 @@ export interface AutoRun {
 
 /** Each is matched against the end of a path, from the start of a name, in any letter case. */
 const RULES: [why: string, names: string][] = [
+  ['git may take its folder for a repository, and obey the settings there', 'HEAD'],
   [
     'git may run it as a hook',
     String.raw`\.(husky|githooks|git-hooks|hooks|lefthook)/.+|\.?lefthook(-local)?\.\w+|\.pre-commit-config\.ya?ml|\.(huskyrc|lintstagedrc|simple-git-hooks)(\.\w+)?|lint-staged\.config\.\w+|\.overcommit\.yml`,

@@ -55,15 +55,15 @@ export async function bringIn(
   };
 }
 
-/** By path. A rename is a deletion and an addition. */
-export async function changesBetween(store: Quarantine, from: string, to: string) {
+/** By path. Without `renames`, a rename is a deletion and an addition. */
+export async function changesBetween(store: Quarantine, from: string, to: string, renames = false) {
   const raw = await store.bytes([
     'diff-tree',
     '-r',
     '-z',
     '--raw',
     '--no-abbrev',
-    '--no-renames',
+    renames ? '--find-renames' : '--no-renames',
     '--ignore-submodules=none',
     from,
     to,

@@ -75,7 +75,9 @@ function withWork<T>(
 export function planLanding(bench: Workbench, id: string) {
   return withWork(bench, id, async (parts) => {
     const [{ store, base, tip, snapshot }] = parts;
-    const changes = await Promise.all(parts.map((part) => changesBetween(part.store, part.base, part.tip)));
+    const changes = await Promise.all(
+      parts.map((part) => changesBetween(part.store, part.base, part.tip, true)),
+    );
     const uncommitted = snapshot.tip !== snapshot.head;
     return {
       /** Landing takes this as `expect`, so that it brings only what was looked at. */

@@ -72,6 +72,7 @@ export function Tree({ id, active, current }: { id: string; active: boolean; cur
   const { kinds, holding, isIgnored } = useMarks(id, active);
 
   const row = rows.find(({ key }) => key === selected);
+  const error = tree.errorOf('') ?? (row && tree.errorOf(row.key));
   const folderFor = (each?: TreeRow) => (!each ? '' : each.folder ? each.key : folderOf(each.key));
   const toggle = ({ key, open }: TreeRow) =>
     filtering || setExpanded(open ? expanded.filter((each) => each !== key) : [...expanded, key]);
@@ -179,10 +180,10 @@ export function Tree({ id, active, current }: { id: string; active: boolean; cur
         <IconButton small icon={FilePlus} label="New file" onClick={create(false)} />
         <IconButton small icon={FolderPlus} label="New folder" onClick={create(true)} />
       </div>
-      {tree.error ? (
+      {error ? (
         <ProblemNotice
           flush
-          problem={problemOf(tree.error)}
+          problem={problemOf(error)}
           actions={
             <Button small onClick={refresh}>
               Try again
@@ -246,7 +247,7 @@ export function Tree({ id, active, current }: { id: string; active: boolean; cur
                     ) : (
                       <FileIcon path={key} />
                     )}
-                    <span className="grow truncate" data-kind={kind} title={readable(key)}>
+                    <span className="grow truncate" data-change={kind} title={readable(key)}>
                       {readable(nameOf(key))}
                     </span>
                     {link && <CornerDownRight aria-label="link" />}

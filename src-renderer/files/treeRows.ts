@@ -30,7 +30,7 @@ function flatten(listings: Map<string, Listing | undefined>, isOpen: (folder: st
 
 const gather = (results: { data?: Listing; error: unknown }[]) => ({
   lists: results.map(({ data }) => data),
-  error: results[0]?.error,
+  errors: results.map(({ error }) => error),
 });
 
 /** The rows of the tree. A folder is listed only once it is open. */
@@ -39,7 +39,7 @@ export function useTreeRows(id: string, expanded: string[], enabled: boolean) {
     const open = new Set(expanded);
     return ['', ...[...open].filter((folder) => foldersAbove(folder).every((above) => open.has(above)))];
   }, [expanded]);
-  const { lists, error } = useQueries({
+  const { lists, errors } = useQueries({
     // Listing a folder is also what has it watched, so one that is opened again is listed again.
     queries: folders.map((path) => ({
       ...trpc.files.list.queryOptions({ id, path }),
@@ -53,7 +53,11 @@ export function useTreeRows(id: string, expanded: string[], enabled: boolean) {
     const listings = new Map(folders.map((folder, index) => [folder, lists[index]]));
     return flatten(listings, (folder) => listings.has(folder));
   }, [folders, lists]);
-  return { rows, error, loaded: lists[0] !== undefined };
+  return {
+    rows,
+    errorOf: (folder: string) => errors[folders.indexOf(folder)],
+    loaded: lists[0] !== undefined,
+  };
 }
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;

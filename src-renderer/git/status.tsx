@@ -25,7 +25,7 @@ const LETTERS: Record<ChangeKind, string> = {
 export const KindMark = ({ kind }: { kind: ChangeKind }) => (
   <span
     className="kind-mark"
-    data-kind={kind}
+    data-change={kind}
     role="img"
     aria-label={kind}
     title={kind}

@@ -290,3 +290,31 @@ test('work is reviewed, staged by hunk, committed and landed, in a small window'
   await page.getByText(`Landed as ${session.branch}`).waitFor();
   expect(git(project, 'show', `${session.branch}:src/app.ts`)).toMatch(/moored.*depth = 15/s);
 });
+
+test('in place, a repository can be started, Stage and Commit say why they are off, and GitHub opens', async () => {
+  const folder = makeProject({ 'a.txt': 'a\n' }, { repository: false });
+  await using page = await openWorkbench(berth, { session: await berth.open(folder) });
+  await page.getByRole('tab', { name: 'Changes' }).click();
+  await button(page, 'Start a repository').click();
+  await page.getByRole('article', { name: 'a.txt' }).waitFor();
+  await command(page, 'Show Source Control');
+  await page.getByText('.git is read-only to the sandbox').waitFor();
+  await page.getByText('No commits yet').waitFor();
+  expect([await button(page, 'Commit').isDisabled(), await button(page, 'Stage all').isDisabled()]).toEqual([
+    true,
+    true,
+  ]);
+  await screenshot(page, 'in-place');
+
+  await page.getByRole('tab', { name: 'Preview' }).click();
+  expect(await button(page, 'Open on GitHub').count()).toBe(0);
+  git(folder, 'remote', 'add', 'origin', 'https://github.com/owner/name.git');
+  await page.reload();
+  // The address is noted and not opened. With no branch checked out, gh is not asked either.
+  writeFileSync(path.join(folder, '.git/HEAD'), `${'1'.repeat(40)}\n`);
+  await page.evaluate(() => {
+    window.open = (url) => void (window.opened = url);
+  });
+  await button(page, 'Open on GitHub').click();
+  await expect.poll(() => page.evaluate(() => window.opened)).toBe('https://github.com/owner/name');
+});

@@ -38,6 +38,8 @@ test('a repository of 50,000 files is listed lazily, drawn in part, and searched
   expect(await measured('Status', () => git.status.query({ id }))).toMatchObject({
     unstaged: [{ path: nameOf(49_999) }],
   });
+  if (process.env.BERTH_MEASURE)
+    await measured('git status alone', () => berth.sh(id, 'git --no-optional-locks status -s -uall'));
   expect(await measured('Review', () => git.review.query({ id }))).toMatchObject({ added: 1 });
   expect(await measured('A folder of 10,000 files', () => api.list.query({ id, path: 'flat' }))).toHaveLength(
     10_000,

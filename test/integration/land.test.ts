@@ -234,6 +234,20 @@ describe('one session, from first work to deletion', () => {
     expect(readdirSync(planted)).toEqual(['ran']);
   });
 
+  test('a commit with a path into .git is refused, and leaves the project as it was', async () => {
+    const before = fingerprint(project);
+    await berth.sh(
+      id,
+      `inner=$(printf '100644 blob %s\\tconfig\\n' $(git rev-parse HEAD:a.txt) | git mktree)
+       tree=$(printf '040000 tree %s\\t.Git\\n' $inner | git mktree)
+       git reset -q --soft $(git commit-tree -p HEAD -m Bad $tree)`,
+    );
+    for (const how of ['branch', 'apply'])
+      expect((await refusal(land(id, how))).detail).toContain('hasDotgit');
+    expect(fingerprint(project)).toBe(before);
+    await berth.sh(id, 'git reset -q --soft HEAD^');
+  });
+
   test("the user's commits on the branch stay, and a stopped session lands and can then be deleted", async () => {
     const theirs = git(project, 'commit-tree', '-p', branch, '-m', 'By hand', `${branch}^{tree}`);
     git(project, 'update-ref', `refs/heads/${branch}`, theirs);
@@ -287,6 +301,27 @@ describe('other shapes of project', () => {
       lines({ 1: 'session', 10: 'newer' }),
       [],
     ]);
+  });
+
+  test('in place, a subfolder has its history outside and a linked worktree has it inside', async () => {
+    const [project, worktree] = [makeProject({ 'web/a.txt': 'a\n' }), tempFolder()];
+    git(project, 'worktree', 'add', '--quiet', '-b', 'feature', worktree);
+    writeFiles(worktree, { 'web/a.txt': 'b\n' });
+    const [inner, linked] = await Promise.all(
+      [path.join(project, 'web'), worktree].map((folder) => berth.open(folder, { inPlace: true })),
+    );
+    const { git: api } = berth.api;
+    expect(await api.status.query({ id: inner.id })).toEqual({ kind: 'outside' });
+    expect((await refusal(api.start.mutate({ id: inner.id }))).code).toBe('conflict');
+    expect(await berth.api.files.find.query({ id: inner.id, query: 'a' })).toEqual(['a.txt']);
+    expect(await api.review.query({ id: linked.id })).toMatchObject({
+      added: 1,
+      files: [{ path: 'web/a.txt' }],
+    });
+    expect(await berth.cli(['land', linked.id])).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('in place'),
+    });
   });
 
   test('a shallow clone with a submodule and committed packages', async () => {
