@@ -94,16 +94,17 @@ async function buildProcesses() {
   chmodSync('dist/cli.js', 0o755);
 }
 
-async function buildRenderer() {
+async function buildPage(root, outDir, base) {
   const [{ build }, { default: react }] = await Promise.all([import('vite'), import('@vitejs/plugin-react')]);
   await build({
     configFile: false,
-    root: 'src-renderer',
+    root,
+    base,
     logLevel: 'warn',
     plugins: [react()],
     worker: { format: 'es' },
     build: {
-      outDir: '../dist/renderer',
+      outDir: path.resolve(outDir),
       emptyOutDir: true,
       target: 'chrome114',
       reportCompressedSize: false,
@@ -115,4 +116,7 @@ async function buildRenderer() {
 
 mkdirSync('dist', { recursive: true });
 await part('main process', ['src-main', 'src-preload', 'scripts'], buildProcesses);
-await part('window', ['src-renderer'], buildRenderer);
+await part('window', ['src-renderer'], async () => {
+  await buildPage('src-renderer', 'dist/renderer', '/');
+  await buildPage('src-renderer/share/visitor', 'dist/visitor', '/__share/');
+});

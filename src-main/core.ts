@@ -3,13 +3,14 @@ import { serveApi } from './api/server.ts';
 import { log, logged, logTo } from './common/log.ts';
 import { isUp } from './sandbox/state.ts';
 import { removeSession } from './sessions/remove.ts';
+import { Shares } from './share/shares.ts';
 import { type Address, publishAddress, withdrawAddress } from './store/address.ts';
 import type { Home } from './store/home.ts';
 import { takeLease } from './store/lease.ts';
 import type { Vault } from './store/vault.ts';
 import { openWorkbench } from './workbench.ts';
 
-/** How long a background Berth stays with no client and no sandbox up. */
+/** How long a background Berth stays with no client, no share link and no sandbox up. */
 const BACKGROUND_IDLE_MS = 60_000;
 
 export interface Core {
@@ -43,7 +44,8 @@ export async function startCore(
   };
 
   const bench = openWorkbench(home, starting, vault);
-  const api = starting.use(await serveApi(bench, { port, quit }));
+  const shares = starting.use(new Shares(bench));
+  const api = starting.use(await serveApi({ bench, shares }, { port, quit }));
   const address = { port: api.port, token: api.token, pid: process.pid, host };
   await publishAddress(home, address);
 
@@ -56,7 +58,8 @@ export async function startCore(
 
   if (host === 'background') {
     const idle = setTimeout(() => {
-      if (api.clients() === 0 && !bench.sessions.all().some(({ state }) => isUp(state))) void quit();
+      if (api.clients() === 0 && !shares.any && !bench.sessions.all().some(({ state }) => isUp(state)))
+        void quit();
       else idle.refresh();
     }, BACKGROUND_IDLE_MS);
     starting.defer(() => clearTimeout(idle));

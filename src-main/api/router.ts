@@ -9,6 +9,7 @@ import { sandboxRouter } from './routers/sandbox.ts';
 import { servicesRouter } from './routers/services.ts';
 import { sessionsRouter } from './routers/sessions.ts';
 import { settingsRouter } from './routers/settings.ts';
+import { shareRouter } from './routers/share.ts';
 import { storageRouter } from './routers/storage.ts';
 import { terminalRouter } from './routers/terminal.ts';
 import { router } from './trpc.ts';
@@ -22,6 +23,7 @@ export const apiRouter = router({
   awake: awakeRouter,
   settings: settingsRouter,
   storage: storageRouter,
+  share: shareRouter,
   files: filesRouter,
   git: gitRouter,
   agent: agentRouter,

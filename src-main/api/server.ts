@@ -5,12 +5,11 @@ import type { AddressInfo } from 'node:net';
 import { applyWSSHandler } from '@trpc/server/adapters/ws';
 import { WebSocketServer } from 'ws';
 import { BerthError, errnoOf, type ProblemCode } from '../common/errors.ts';
-import type { Workbench } from '../workbench.ts';
 import { hasToken, isOwnRequest } from './access.ts';
 import { BYTE_ENDPOINTS, SOCKET_ENDPOINTS } from './endpoints.ts';
 import { pageServer } from './pages.ts';
 import { apiRouter } from './router.ts';
-import { problemOfRequest } from './trpc.ts';
+import { type Context, problemOfRequest } from './trpc.ts';
 
 const STATUS: Partial<Record<ProblemCode, number>> = {
   invalid: 400,
@@ -21,12 +20,13 @@ const STATUS: Partial<Record<ProblemCode, number>> = {
 };
 
 /** Serves the API and the renderer on loopback. With no port given it takes the last one, if that is free. */
-export async function serveApi(bench: Workbench, options: { port?: number; quit(): Promise<void> }) {
+export async function serveApi(context: Context, options: { port?: number; quit(): Promise<void> }) {
+  const { bench } = context;
   const token = randomBytes(32).toString('base64url');
   const pages = pageServer();
   const sockets = new WebSocketServer({ noServer: true });
   const calls = new WebSocketServer({ noServer: true });
-  applyWSSHandler({ wss: calls, router: apiRouter, createContext: () => ({ bench }) });
+  applyWSSHandler({ wss: calls, router: apiRouter, createContext: () => context });
   const urlOf = (request: http.IncomingMessage) =>
     URL.parse(request.url ?? '', 'http://berth') ?? new URL('http://berth');
 

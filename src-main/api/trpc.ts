@@ -1,10 +1,12 @@
 import { initTRPC } from '@trpc/server';
 import { ZodError, z } from 'zod';
 import { type Problem, problemOf } from '../common/errors.ts';
+import type { Shares } from '../share/shares.ts';
 import type { Workbench } from '../workbench.ts';
 
 export interface Context {
   bench: Workbench;
+  shares: Shares;
 }
 
 export function problemOfRequest(error: unknown): Problem {

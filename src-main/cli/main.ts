@@ -8,6 +8,7 @@ import { addFileCommands } from './commands/files.ts';
 import { addNewCommands } from './commands/new.ts';
 import { addPreviewCommands } from './commands/preview.ts';
 import { addSessionCommands } from './commands/sessions.ts';
+import { addShareCommand } from './commands/share.ts';
 import { EXIT, fail } from './output.ts';
 
 const program = new Command('berth')
@@ -32,6 +33,7 @@ addExecCommand(program);
 addFileCommands(program);
 addPreviewCommands(program);
 addAgentCommands(program);
+addShareCommand(program);
 
 // `berth cat … | head` closes the pipe early, which is no failure.
 process.stdout.on('error', () => process.exit());

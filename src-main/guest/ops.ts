@@ -4,10 +4,12 @@ import type { Op } from './op.ts';
 import { portOps } from './ports.ts';
 import { runOps } from './run.ts';
 import { setupOps } from './setup.ts';
+import { shareOps } from './share.ts';
 import { terminalOps } from './terminal.ts';
 
 export const ops = {
   ...runOps,
+  ...shareOps,
   ...agentOps,
   ...fileOps,
   ...portOps,

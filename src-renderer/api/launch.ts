@@ -16,4 +16,4 @@ export const launchFolder = given.get('folder');
 /** Present in the desktop app only. */
 export const desktop = (window as { berthDesktop?: DesktopBridge }).berthDesktop;
 
-export const isMac = navigator.platform.startsWith('Mac');
+export { isMac } from '../ui/platform.ts';

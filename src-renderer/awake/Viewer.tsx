@@ -4,15 +4,14 @@ import { api, type Session } from '../api/client.ts';
 import { noteInput, onInput } from '../sandbox/input.ts';
 import { SettingsDialog } from '../settings/SettingsDialog.tsx';
 import { useTab } from '../shell/navigation.ts';
-import { Button } from '../ui/Button.tsx';
 import { useDialogIs } from '../ui/Dialog.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
+import { StillThere } from './StillThere.tsx';
 
 /** Input is reported this often at most, and at once while the card shows. */
 const REPORT_INPUT_MS = 5000;
 /** While a preview has the focus, the window gets no event when the user turns to another app. */
 const FOCUS_CHECK_MS = 2000;
-const TICK_MS = 250;
 
 function followFocus(changed: () => void) {
   const events = ['focus', 'blur', 'visibilitychange'];
@@ -58,26 +57,5 @@ export function Viewer({ session: { id, state, pinned } }: { session: Session })
     };
   }, [id, viewing]);
 
-  return endsAt !== null && !pinned && <StillThere endsAt={endsAt} />;
-}
-
-function StillThere({ endsAt }: { endsAt: number }) {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), TICK_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return (
-    <section className="still-there row" role="alert" aria-label="Still there?">
-      <div className="grow">
-        <h2>Still there?</h2>
-        <p className="muted" aria-live="off">
-          The sandbox pauses in {Math.max(0, Math.ceil((endsAt - now) / 1000))} s.
-        </p>
-      </div>
-      <Button variant="primary" onClick={noteInput}>
-        Keep it running
-      </Button>
-    </section>
-  );
+  return endsAt !== null && !pinned && <StillThere endsAt={endsAt} onKeep={noteInput} />;
 }

@@ -1,4 +1,4 @@
-import { isMac } from '../api/launch.ts';
+import { isMac } from '../ui/platform.ts';
 
 export type KeyPress = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'altKey' | 'shiftKey'>;
 

@@ -1,7 +1,11 @@
 import type { Session } from '../api/client.ts';
 import type { ToolbarAction } from '../preview/extras.ts';
+import { useShareAction } from '../share/action.tsx';
 import { useRestartAction } from './restart.tsx';
 
 export function useSandboxActions(session: Session): ToolbarAction[] {
-  return [{ ...useRestartAction(session), label: 'Restart sandbox', inMenu: true }];
+  return [
+    { ...useShareAction(session), label: 'Share preview' },
+    { ...useRestartAction(session), label: 'Restart sandbox', inMenu: true },
+  ];
 }

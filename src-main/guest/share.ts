@@ -1,0 +1,21 @@
+import { readdir } from 'node:fs/promises';
+import path from 'node:path';
+import { WORKSPACE } from './layout.ts';
+
+/** Folders that are meant to be served, and those that the share rules refuse by their path. */
+const SKIPPED = /^(public|static|uploads|node_modules|\..*)$/;
+
+export const shareOps = {
+  /** The distinct names of the workspace's files. */
+  async 'share.fileNames'(_: null) {
+    const names = new Set<string>();
+    const walk = async (folder: string): Promise<void> => {
+      for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+        if (!entry.isDirectory()) names.add(entry.name);
+        else if (!SKIPPED.test(entry.name)) await walk(path.join(folder, entry.name));
+      }
+    };
+    await walk(WORKSPACE);
+    return [...names];
+  },
+};
