@@ -12,10 +12,10 @@ export async function readYamlFile<Schema extends z.ZodType>(
   if (text === null) return null;
   const broken = (why: string) =>
     new BerthError('project', `${name}: ${why}`, { fix: `Correct ${name} and try again.` });
-  const { parse } = await import('yaml');
+  const { default: yaml } = await import('yaml');
   let value: unknown;
   try {
-    value = parse(text, { merge: true, logLevel: 'error', uniqueKeys: false });
+    value = yaml.parse(text, { merge: true, logLevel: 'error', uniqueKeys: false });
   } catch (error) {
     throw broken(messageOf(error).replace(/:?\n.*/s, '.'));
   }
