@@ -7,6 +7,8 @@ import { openFile } from '../files/open.ts';
 import { IconButton } from '../ui/Button.tsx';
 import { copyText } from '../ui/toasts.tsx';
 
+import { isTangled } from './tangled.ts';
+
 const SessionContext = createContext('');
 
 function Link({ href = '', children }: ComponentProps<'a'>) {
@@ -62,11 +64,15 @@ const COMPONENTS: Components = {
 };
 const PLUGINS = [remarkGfm];
 
-const Rendered = memo(({ text }: { text: string }) => (
-  <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-    {text}
-  </ReactMarkdown>
-));
+const Rendered = memo(({ text }: { text: string }) =>
+  isTangled(text) ? (
+    <p className="markdown-plain">{text}</p>
+  ) : (
+    <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      {text}
+    </ReactMarkdown>
+  ),
+);
 
 /** A model's Markdown. HTML in it stays text. */
 export default function Markdown({ sessionId, text }: { sessionId: string; text: string }) {

@@ -137,7 +137,7 @@ export function ModelSettings({ models }: { models: Models }) {
           label="Key"
           value=""
           placeholder={models.hasKey ? 'Saved. Type to replace it.' : 'Local servers need none'}
-          hint={`Kept in ${where}, and never in a sandbox.`}
+          hint={`Kept in ${where}.`}
           save={async (key) => key.trim() && setKey(key)}
         />
         <div className="agent-grid">

@@ -185,7 +185,8 @@ test('a chat of 5,000 messages draws only its end, and scrolls back without a ju
   const db = openDatabase(berth.home);
   const store = new ChatStore(db);
   db.transaction(() => {
-    for (let n = 1; n <= 5000; n++) store.add(session.id, { kind: 'text', text: `Message **${n}**.` });
+    for (let n = 1; n <= 5000; n++)
+      store.add(session.id, { kind: 'text', text: n === 4990 ? '> '.repeat(6000) : `Message **${n}**.` });
   }).immediate();
   db.close();
   await using page = await openWorkbench(berth, { session });

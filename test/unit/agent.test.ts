@@ -12,8 +12,9 @@ import { isAllowed } from '../../src-main/agent/permissions.ts';
 import { serverUrl } from '../../src-main/agent/settings.ts';
 import { NO_SETTINGS } from '../../src-main/sessions/settings.ts';
 import { KeyStore } from '../../src-main/store/keys.ts';
+import { isTangled } from '../../src-renderer/agent/tangled.ts';
 import { useModel } from '../support/chat.ts';
-import { tempFolder } from '../support/project.ts';
+import { ROOT, tempFolder } from '../support/project.ts';
 
 test('the system prompt and the tools stay under 1,500 tokens, even at three bytes a token', () => {
   const services = Object.fromEntries(
@@ -152,6 +153,13 @@ describe('history', () => {
       }),
     );
   });
+});
+
+test('the text of a stuck model is not parsed as Markdown, while a long page and its code are', () => {
+  for (const token of ['- ', '> ', '1. ', '*a ', '[', '|a', '- x\n\n'])
+    expect(isTangled(token.repeat(6000)), token).toBe(true);
+  const page = readFileSync(path.join(ROOT, 'docs/agent.md'), 'utf8');
+  expect(isTangled(`${page}\n~~~\n${'a[i] *= b_c;\n'.repeat(3000)}~~~\n${'-'.repeat(100)}`)).toBe(false);
 });
 
 test('testing again between different edits is no loop', () => {

@@ -170,7 +170,9 @@ export class Work {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const smaller = Math.min(this.#budget, sizeOf(this.#memories)) * SHRINK;
-      if (OVERFLOW.test(error.said) && smaller >= MIN_BUDGET_TOKENS) this.#budget = smaller;
+      // A limit on tokens per minute is worded much like one on the context.
+      if (error.status !== 429 && OVERFLOW.test(error.said) && smaller >= MIN_BUDGET_TOKENS)
+        this.#budget = smaller;
       else if ([...pictures.values()].flat().length > 0 && refusesPictures(error)) {
         this.#pictures.clear();
         this.#blind = true;
