@@ -23,6 +23,8 @@ export interface DesktopBridge {
   setPaneRules(slug: string, rules: PaneRules): Promise<void>;
   /** Calls back when a pane was kept from going to an address. Gives the function that stops listening. */
   onPaneBlocked(listener: (slug: string, address: string) => void): () => void;
+  /** Removes the cookies and storage of every other session. */
+  keepStorageOf(slugs: string[]): Promise<void>;
   /** `pane` is the id of a webview's contents. */
   emulate(pane: number, emulation: Emulation): Promise<void>;
   /** A PNG, in base64. */

@@ -11,6 +11,7 @@ const bridge: DesktopBridge = {
     ipcRenderer.on('pane-blocked', tell);
     return () => void ipcRenderer.off('pane-blocked', tell);
   },
+  keepStorageOf: (slugs) => ipcRenderer.invoke('pane-storage', slugs),
   emulate: (pane, emulation) => ipcRenderer.invoke('pane-emulate', pane, emulation),
   capture: (pane) => ipcRenderer.invoke('pane-capture', pane),
 };

@@ -1,15 +1,9 @@
-import {
-  type Event,
-  type Session,
-  session,
-  type WebContents,
-  type WebPreferences,
-  webContents,
-} from 'electron';
+import { type Event, type Session, type WebContents, type WebPreferences, webContents } from 'electron';
 import type { Emulation, PaneRules } from '../../src-preload/bridge.ts';
 import { distFile } from '../common/installation.ts';
 import { PANE_HEADER } from '../preview/requests.ts';
 import { toPublic } from '../preview/site.ts';
+import { keepStorageOf, storageOf } from './storage.ts';
 import { isWebUrl, mayLoad, originOfUrl, partitionFor, previewSlug } from './urls.ts';
 
 /** Electron has no pop-up blocker. */
@@ -30,7 +24,7 @@ export const isPreview = (contents: WebContents): boolean => panes.has(contents.
 export function vetWebview(event: Event, preferences: WebPreferences, params: Record<string, string>): void {
   const slug = previewSlug(params.src ?? '');
   if (!slug || params.partition !== partitionFor(slug)) return event.preventDefault();
-  watchRequests(session.fromPartition(params.partition));
+  watchRequests(storageOf(slug));
   Object.assign(preferences, {
     preload: distFile('pane.cjs'),
     contextIsolation: true,
@@ -114,10 +108,11 @@ export function servePanes(window: WebContents): void {
     return pane;
   };
   window.ipc.handle('pane-rules', (_event, slug: string, rules: PaneRules) => {
-    const partition = session.fromPartition(partitionFor(slug));
+    const partition = storageOf(slug);
     const blocked = (address: string) => window.isDestroyed() || window.send('pane-blocked', slug, address);
     panes.set(partition, Object.assign(panes.get(partition) ?? { popups: 0 }, { rules, blocked }));
   });
+  window.ipc.handle('pane-storage', (_event, slugs: string[]) => keepStorageOf(slugs));
   window.ipc.handle('pane-emulate', (_event, id: number, emulation: Emulation) =>
     emulate(paneOf(id), emulation),
   );

@@ -12,6 +12,11 @@ const UNFINISHED = /(\xef\xbb?|<!--.*|<[^>]*|<(html|head)\s.*|<title>[^<]*(<[^>]
 const LOADING_TAG = /<(script|link|img|iframe|source|video|audio|track|embed|base|meta)\s[^<>]*>/gi;
 const ADDRESS = /(?<=\s(?:src|href|poster)\s{0,8}=\s{0,8}["']?|;\s?url=)(?:http:)?\/\/[^\s"'>]+/gi;
 
+/** Back ends that use Vite for their assets import from it in an inline module. One that is not closed yet cannot run. */
+const MODULE = /(<script\s[^<>]{0,200}type=["']?module[^<>]{0,200}>)([^<]+)/gi;
+const OPEN_MODULE = /<script\s[^<>]{0,200}type=["']?module[^<>]{0,200}>[^<]*(<[^<>]*)?$/i;
+const IMPORTED = /(?<=\b(?:from|import)[\s(]{0,8}["'])http:\/\/[^\s"']+/g;
+
 export interface HtmlChanges {
   /** In ASCII, so that it means the same in any encoding that a page may have. */
   script: string;
@@ -21,7 +26,7 @@ export interface HtmlChanges {
 
 /**
  * Puts a script ahead of a page's own, and changes the addresses that its tags load. Bytes are read
- * as Latin-1, which leaves all others as they are. Only an unfinished tag is ever held back.
+ * as Latin-1, which leaves all others as they are. Only an unfinished tag or module is ever held back.
  */
 export class HtmlRewriter {
   #held = '';
@@ -47,11 +52,16 @@ export class HtmlRewriter {
       // ASCII would be noise in UTF-16.
       if (!/^(\xff\xfe|\xfe\xff|<\0)/.test(text)) out += this.changes.script;
     }
-    const open = text.lastIndexOf('<');
-    if (!last && open >= 0 && !text.includes('>', open) && text.length - open < MAX_HELD_CHARS) {
+    const lastTag = text.lastIndexOf('<');
+    const open = OPEN_MODULE.exec(text)?.index ?? (text.includes('>', lastTag) ? -1 : lastTag);
+    if (!last && open >= 0 && text.length - open < MAX_HELD_CHARS) {
       this.#held = text.slice(open);
       text = text.slice(0, open);
     }
+    text = text.replace(
+      MODULE,
+      (_all, tag: string, code: string) => tag + code.replace(IMPORTED, this.changes.address),
+    );
     return out + text.replace(LOADING_TAG, (tag) => this.#rewrite(tag));
   }
 

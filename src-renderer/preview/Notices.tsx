@@ -8,6 +8,7 @@ import { count } from '../ui/format.ts';
 import { Notice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
 import { HostsDialog, Unblock } from './HostsDialog.tsx';
+import { parseAddress } from './routes.ts';
 import type { Page } from './usePage.ts';
 
 /** From here on the system hands ports out at random, to debuggers and to the workers of tools. */
@@ -55,13 +56,21 @@ function Bar({
 interface NoticesProps {
   session: Session;
   page: Page;
+  onGo(address: string): void;
   ports: PortRow[];
   hosts: Outputs['preview']['hosts'];
   offer: { port: number; accept(): void; decline(): void } | null;
 }
 
 /** What Berth has noticed and can mend with a click. */
-export function Notices({ session: { id }, page, ports, hosts: { blocked, online }, offer }: NoticesProps) {
+export function Notices({
+  session: { id },
+  page,
+  onGo,
+  ports,
+  hosts: { blocked, online },
+  offer,
+}: NoticesProps) {
   const [quiet, setQuiet] = useRemembered<string[]>(`${id}/preview/quiet`, []);
   const { outside } = page;
   useEffect(() => {
@@ -73,6 +82,8 @@ export function Notices({ session: { id }, page, ports, hosts: { blocked, online
   );
   const fresh = blocked.filter(({ host }) => !quiet.includes(host));
   const [first] = fresh;
+  // On localhost it means a port of the session, and never this computer's.
+  const local = outside && parseAddress(outside, 0, {});
   const presentAsLocalhost = (port: number) =>
     attempt(async () => {
       await api.preview.expose.mutate({ id, port, asLocalhost: true });
@@ -110,9 +121,15 @@ export function Notices({ session: { id }, page, ports, hosts: { blocked, online
         <Bar
           onDismiss={() => page.change({ outside: null })}
           actions={
-            <Button small onClick={() => open(outside, '_blank', 'noopener,noreferrer')}>
-              Open outside Berth
-            </Button>
+            local ? (
+              <Button small onClick={() => onGo(outside)}>
+                Go to port {local.port}
+              </Button>
+            ) : (
+              <Button small onClick={() => open(outside, '_blank', 'noopener,noreferrer')}>
+                Open outside Berth
+              </Button>
+            )
           }
         >
           <div className="truncate" title={outside}>

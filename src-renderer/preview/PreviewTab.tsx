@@ -1,4 +1,5 @@
 import './preview.css';
+import './storage.ts';
 import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
 import { api } from '../api/client.ts';
@@ -135,7 +136,8 @@ export function PreviewTab({ session, active }: TabProps) {
     if (session.network === 'none') return <NoNetwork id={id} />;
     if (!known || mounted) return null;
     if (unexposed) {
-      const exposeIt = () => attempt(() => api.preview.expose.mutate({ id, port: unexposed, kind: 'http' }));
+      const exposeIt = () =>
+        port ? attempt(() => api.preview.expose.mutate({ id, port, kind: 'http' })) : expose(unexposed);
       return (
         <NotExposed port={unexposed} onExpose={exposeIt} onBack={port ? () => choose(null) : undefined} />
       );
@@ -155,6 +157,7 @@ export function PreviewTab({ session, active }: TabProps) {
           {...known}
           session={session}
           page={page}
+          onGo={go}
           offer={
             offered ? { port: offered, accept: () => expose(offered), decline: () => decline(offered) } : null
           }

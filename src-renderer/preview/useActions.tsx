@@ -129,7 +129,7 @@ export function useActions({
       ]
     : [];
   const paletteOnly = [
-    action('address', 'Go to a route', ArrowRight, more.editAddress, { disabled: !url, keys: 'Mod+Alt+L' }),
+    action('address', 'Go to a route', ArrowRight, more.editAddress, { disabled: !url, keys: 'Mod+Alt+A' }),
     action('rotate', 'Rotate the device', RotateCwSquare, () => setDevice(rotated(device)), {
       disabled: !device.on,
     }),

@@ -11,7 +11,7 @@ const NONE = new RegExp(
 );
 
 /** Not as a part of a path, an option or a longer name, such as /error.js or --fail-fast. */
-const word = (words: string) => new RegExp(`(?<![\\w/.=-])(${words})(?![\\w/-]|\\.\\w)`, 'i');
+const word = (words: string) => new RegExp(`(?<![\\w/.-])(?<!(?<!level)=)(${words})(?![\\w/-]|\\.\\w)`, 'i');
 const ERROR = word(
   'errors?|err|fatal|panic|critical|exception|traceback|uncaught|fail(ed|ure|s)?|exit code [1-9]\\d*',
 );

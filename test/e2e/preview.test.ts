@@ -1,3 +1,5 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { expectAccessible } from '../support/axe.ts';
@@ -125,7 +127,7 @@ function fidelity(it, name) {
     for (const cookie of cookies)
       await it.go(`/login?cookie=${encodeURIComponent(cookie)}`, cookie.slice(0, 3));
     await (await it.inner()).evaluate(
-      "document.cookie = 'e=5; SameSite=Strict'; document.cookie = 'b=; Max-Age=0'",
+      "document.cookie = 'e=5; SameSite=Strict; Max-Age=9999'; document.cookie = 'b=; Max-Age=0'",
     );
     const inner = await it.go('/me', 'Cookies: a=1; c=3; d=4; e=5');
     const call = `fetch('http://localhost:${host.port}/echo', { credentials: 'include' }).then((reply) => reply.json())`;
@@ -501,6 +503,26 @@ describe('in a browser', () => {
     await expectAccessible(page);
     await it.menu('Full preview');
     await button(page, 'Exit full preview').click();
+
+    await it.go('/kept');
+    await expect
+      .poll(async () => (await berth.api.app.preferences.query())[`${id}/preview/routes/5173`][0])
+      .toBe('/kept');
+    await page.reload();
+    await button(page, 'Rotate').waitFor();
+    await it.inner(`${app.url()}/kept`);
+  });
+});
+
+describeDesktop('the desktop app, started again', () => {
+  test("has the session's login, and drops the storage of a session that is gone", async () => {
+    const gone = path.join(berth.home, 'window/Partitions/preview-gone');
+    mkdirSync(gone, { recursive: true });
+    await using desktop = await openDesktop(berth, { session: app });
+    const inner = await desktop.preview(app.url());
+    await inner.getByText('Module ran').waitFor();
+    expect(await inner.evaluate("fetch('/me').then((reply) => reply.text())")).toContain('e=5');
+    await expect.poll(() => existsSync(gone)).toBe(false);
   });
 });
 
