@@ -6,6 +6,9 @@ import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from './layout.t
 import { serveOp } from './serve.ts';
 import { tunnel } from './tunnel.ts';
 
+/** Once the host is gone, operations get this long to clean up: half a save is removed, commands are ended. */
+const CLEAN_UP_MS = 1500;
+
 process.title = 'berth-guest';
 
 // What an earlier guest ran lost its pipes with it, and may hold ports that services need.
@@ -21,7 +24,8 @@ process.stdin.on('data', (chunk: Buffer) => {
   for (const { payload } of decoder.push(chunk))
     if (payload.length > 0 && !host.push(payload)) process.stdin.pause();
 });
-process.stdin.on('end', () => process.exit(0));
+process.stdin.on('end', () => host.destroy());
+process.stdout.on('error', () => host.destroy());
 
 const session = http2.performServerHandshake(host, {
   settings: { initialWindowSize: STREAM_WINDOW_BYTES },
@@ -31,7 +35,8 @@ const session = http2.performServerHandshake(host, {
   streamResetRate: 1_000_000,
 });
 session.setLocalWindowSize(LINK_WINDOW_BYTES);
-session.on('close', () => process.exit(0));
+session.on('error', () => {});
+session.on('close', () => setTimeout(() => process.exit(0), CLEAN_UP_MS));
 session.on('stream', (stream, headers) => {
   // A reset stream is the host's way to cancel; 'close' follows.
   stream.on('error', () => {});

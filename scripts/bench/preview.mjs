@@ -1,0 +1,104 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import http from 'node:http';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { condaPackage } from '../support/tools.mjs';
+import { get, IMAGE, medians, report, time, until } from './harness.mjs';
+
+const APP = `const [small, large] = [Buffer.alloc(4096, 'x'), Buffer.alloc(64 * 2 ** 20, 'x')];
+require('http').createServer((request, response) => response.end(request.url.endsWith('large') ? large : small)).listen(8000);`;
+
+const LOAD_MS = 2000;
+const CONNECTIONS = 6;
+
+async function requestsPerSecond(url) {
+  const agent = new http.Agent({ keepAlive: true });
+  let count = 0;
+  const end = performance.now() + LOAD_MS;
+  const client = async () => {
+    for (; performance.now() < end; count++) await get(url, { agent });
+  };
+  const ms = await time(() => Promise.all(Array.from({ length: CONNECTIONS }, client)));
+  agent.destroy();
+  return (count / ms) * 1000;
+}
+
+const megabytesPerSecond = async (url) => 64_000 / (await time(() => get(`${url}large`)));
+
+async function startCodeServer(bench) {
+  const bin = path.join(condaPackage('code-server', 'code-server'), 'bin');
+  const env = { ...process.env, PATH: `${bin}:${process.env.PATH}`, HOME: bench.folder };
+  const args = ['--auth=none', '--bind-addr=127.0.0.1:0', '--disable-telemetry', '--disable-update-check'];
+  const server = spawn(path.join(bin, 'code-server'), args, {
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  bench.defer(() => void process.kill(-server.pid));
+  for await (const line of createInterface({ input: server.stdout })) {
+    const origin = /listening on (http:\/\/[\d.:]+)/.exec(line)?.[1];
+    if (origin) return origin;
+  }
+  throw new Error('code-server did not start.');
+}
+
+export async function preview(bench) {
+  const project = await bench.project([
+    ['app.cjs', APP],
+    ['berth.json', { services: { web: { command: 'node app.cjs', port: 8000 } } }],
+  ]);
+  const { id, ports } = await bench.open(project);
+  const ours = `${ports[0].url}/`;
+  const bare = await bench.publish(8000, IMAGE, 'node', '-e', APP);
+  const theirs = `${await startCodeServer(bench)}/proxy/${new URL(bare.url).port}/`;
+  await until(() => get(ours));
+
+  const [rate, peerRate] = await medians(
+    3,
+    () => requestsPerSecond(ours),
+    () => requestsPerSecond(theirs),
+  );
+  report('Preview, 4 KB replies on six connections', rate, '/s', {
+    peer: peerRate,
+    beside: 'code-server',
+    atLeast: 5,
+  });
+  const [speed, peerSpeed] = await medians(
+    5,
+    () => megabytesPerSecond(ours),
+    () => megabytesPerSecond(theirs),
+  );
+  report('Preview, one 64 MB reply', speed, 'MB/s', { peer: peerSpeed, beside: 'code-server', atLeast: 1 });
+
+  const socketPath = path.join(bench.folder, 'podman.sock');
+  bench.adopt(
+    spawn('podman', ['system', 'service', '--time=0', `unix://${socketPath}`], { stdio: 'ignore' }),
+    (service) => void service.kill(),
+  );
+  const control = async (action) => {
+    const [response] = await once(
+      http
+        .request({ socketPath, method: 'POST', path: `/v4.0.0/libpod/containers/${bare.name}/${action}` })
+        .end(),
+      'response',
+    );
+    if (response.resume().statusCode !== 204) throw new Error(`${action} answered ${response.statusCode}.`);
+  };
+  await until(() =>
+    control('pause')
+      .then(() => control('unpause'))
+      .then(() => true),
+  );
+  const visit = { headers: { 'sec-fetch-mode': 'navigate', 'sec-fetch-dest': 'document' }, agent: false };
+  const [wake, unpause] = await medians(
+    15,
+    () => bench.api.sandbox.pause.mutate({ id }).then(() => time(() => get(ours, visit))),
+    () => control('pause').then(() => time(() => control('unpause'))),
+  );
+  report("Wake from frozen to the preview's reply", wake, 'ms', {
+    peer: unpause,
+    beside: 'a bare unpause',
+    atMost: 5,
+  });
+}
