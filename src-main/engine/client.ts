@@ -71,3 +71,11 @@ export function answers(endpoint: Endpoint): Promise<boolean> {
     () => false,
   );
 }
+
+/** Nothing listens there any more. An engine that is only slow is not down. */
+export function isDown(endpoint: Endpoint): Promise<boolean> {
+  return libpod(dockerFor(endpoint), 'GET', '/_ping', { signal: AbortSignal.timeout(PING_TIMEOUT_MS) }).then(
+    () => false,
+    (error) => error instanceof EngineRefusal,
+  );
+}

@@ -5,7 +5,7 @@ import type Docker from 'dockerode';
 import { BerthError } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import type { Home } from '../store/home.ts';
-import { answers, dockerFor, libpod } from './client.ts';
+import { answers, dockerFor, isDown, libpod } from './client.ts';
 import { type Endpoint, endpointFromUrl } from './endpoint.ts';
 import { type Facts, readFacts } from './facts.ts';
 import { HOME_LABEL } from './labels.ts';
@@ -28,7 +28,7 @@ export interface ContainerEvent {
 }
 
 /** Finds Podman when it is first needed, and again after losing it. */
-export class Engine extends EventEmitter<{ container: [ContainerEvent]; lost: [] }> {
+export class Engine extends EventEmitter<{ container: [ContainerEvent] }> {
   #connection: Promise<Podman> | undefined;
   readonly #closing = new AbortController();
 
@@ -36,7 +36,11 @@ export class Engine extends EventEmitter<{ container: [ContainerEvent]; lost: []
     super();
   }
 
-  connect(): Promise<Podman> {
+  async connect(): Promise<Podman> {
+    const known = this.#connection;
+    // Asked each time, since a caller may learn that the service died before the event stream does.
+    if (known && (await isDown((await known).endpoint)) && this.#connection === known)
+      this.#connection = undefined;
     this.#connection ??= this.#open().catch((error) => {
       this.#connection = undefined;
       throw error;
@@ -73,7 +77,7 @@ export class Engine extends EventEmitter<{ container: [ContainerEvent]; lost: []
     });
   }
 
-  async #follow({ docker, endpoint }: Podman): Promise<void> {
+  async #follow({ docker }: Podman): Promise<void> {
     const { signal } = this.#closing;
     try {
       const query = { stream: true, filters: JSON.stringify({ type: ['container'] }) };
@@ -85,12 +89,6 @@ export class Engine extends EventEmitter<{ container: [ContainerEvent]; lost: []
       }
     } catch (error) {
       if (!signal.aborted) throw error;
-    } finally {
-      if (!signal.aborted) {
-        this.#connection = undefined;
-        endpoint.stop?.();
-        this.emit('lost');
-      }
     }
   }
 
