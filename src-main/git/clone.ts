@@ -8,6 +8,7 @@ import type { Home } from '../store/home.ts';
 import { REFS, standInMessage } from './base.ts';
 import { bytePath, filesToCopy, isBerthsOwn, lstatWithin, placeInClone } from './copy.ts';
 import { git, gitBytes, tryGit } from './host.ts';
+import { ignorePattern } from './privateFolders.ts';
 import { describeRepository, listSubmodules } from './repository.ts';
 
 interface Job {
@@ -44,15 +45,9 @@ export async function makeClone(
     : await importHistory(project, clone.path, commit, signal);
   await checkOut(job, project, clone.path, ['-b', clone.branch, cloneCommit]);
   // What keeps these out of git for the user may be a global setting, which the sandbox does not have.
-  const patterns = files.map(({ name }) => `/${name.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}\n`);
+  const patterns = files.map(({ name }) => `${ignorePattern(name)}\n`);
   await appendFile(path.join(clone.path, '.git', 'info', 'exclude'), patterns.join(''));
   const tree = await recordStart(clone.path);
-  if (existsSync(path.join(clone.path, 'package.json'))) {
-    // The session's own node_modules will cover any that is committed, which must not land as a deletion.
-    const input = await gitBytes(clone.path, ['ls-files', '-z', '--', 'node_modules']);
-    if (input.length > 0)
-      await git(clone.path, ['update-index', '--skip-worktree', '-z', '--stdin'], { input });
-  }
 
   const copied: Origin['copied'] = {};
   for (const { name, source } of files) {

@@ -328,7 +328,7 @@ describe('other shapes of project', () => {
     const library = makeProject({ 'lib.txt': lines() });
     const upstream = makeProject({
       'package.json': {},
-      'berth.json': { network: 'none' },
+      'berth.json': { network: 'none', private: ['my cache'] },
       'node_modules/kept/index.js': '',
     });
     git(upstream, 'submodule', 'add', '--quiet', library, 'vendor/lib');
@@ -349,6 +349,8 @@ describe('other shapes of project', () => {
     );
     const inner = path.join(project, 'vendor/lib');
     const { id, branch } = await berth.open(project);
+    await berth.sh(id, 'touch "my cache/built"');
+    await expect.poll(() => berth.sh(id, 'git --no-optional-locks status --porcelain')).toBe('');
 
     writeFiles(inner, { 'newer.txt': '' });
     git(inner, 'add', '.');
