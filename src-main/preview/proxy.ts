@@ -56,6 +56,8 @@ export class PortProxy {
       toProxy: true,
       selfHandleResponse: true,
     });
+    // A client's own failures come this way, and the library throws those that nobody hears.
+    this.#proxy.on('error', (_error, _request, client) => client.destroy());
     this.#proxy.on('proxyRes', (reply, request, response) => this.#answer(reply, request, response));
     this.#proxy.on('proxyReqWs', (upgrade, request, socket) => {
       const giveUp = () => upgrade.destroy();

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { hash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import net from 'node:net';
+import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
@@ -26,9 +28,9 @@ const echo = async (url, options?) => JSON.parse((await request(url, options)).t
 const state = async () => (await berth.session(id)).state;
 const stateOf = async (name) =>
   (await berth.api.services.list.query({ id })).find((each) => each.name === name).state;
-const socketTo = (url, path, origin?) => {
+const socketTo = (url, route, origin?) => {
   const { host, port } = new URL(url);
-  return new WebSocket(`ws://127.0.0.1:${port}${path}`, { origin, headers: { host } });
+  return new WebSocket(`ws://127.0.0.1:${port}${route}`, { origin, headers: { host } });
 };
 
 describe('the proxy', () => {
@@ -104,6 +106,18 @@ describe('the proxy', () => {
     waiting.terminate();
     open.terminate();
     await expect.poll(async () => (await request(`${web}/open`)).text).toBe('0');
+  });
+
+  test('a client that resets its connection hurts nothing', async () => {
+    const socket = socketTo(web, '/').on('error', () => {});
+    const [upgraded] = await once(socket, 'upgrade');
+    const [streamed] = await once(
+      startRequest(`${web}/stream?type=text/html`, { headers: PANE }).end(),
+      'response',
+    );
+    for (const each of [upgraded, streamed]) each.on('error', () => {}).socket.resetAndDestroy();
+    await expect.poll(async () => (await request(`${web}/open`)).text).toBe('0');
+    expect(readFileSync(path.join(berth.home, 'berth.log'), { encoding: 'utf8', flag: 'a+' })).toBe('');
   });
 
   test("refuses a foreign Host, and another site's writes and sockets", async () => {
