@@ -1,0 +1,62 @@
+import type { Changes } from '../common/changes.ts';
+import type { Comparison, Kind, Way } from '../ways/comparison.ts';
+import type { Database } from './database.ts';
+
+/** Every chat row asks whether its session is a way, so comparisons are kept in memory and written through. */
+export class ComparisonStore {
+  #all: Comparison[];
+
+  constructor(
+    private readonly db: Database,
+    private readonly changes: Changes,
+  ) {
+    const records = db.prepare<[], string>('SELECT record FROM comparisons ORDER BY rowid').pluck().all();
+    this.#all = records.map((record) => JSON.parse(record));
+  }
+
+  /** Oldest first. */
+  all(): Comparison[] {
+    return this.#all;
+  }
+
+  get(sessionId: string, kind: Kind): Comparison | undefined {
+    return this.#all.find((each) => each.sessionId === sessionId && each.kind === kind);
+  }
+
+  find(wayId: string): { comparison: Comparison; way: Way } | undefined {
+    for (const comparison of this.#all) {
+      const way = comparison.ways.find(({ id }) => id === wayId);
+      if (way) return { comparison, way };
+    }
+    return undefined;
+  }
+
+  put(comparison: Comparison): void {
+    const { sessionId, kind } = comparison;
+    this.db
+      .prepare('INSERT OR REPLACE INTO comparisons VALUES (?, ?, ?)')
+      .run(sessionId, kind, JSON.stringify(comparison));
+    const old = this.get(sessionId, kind);
+    this.#all = old
+      ? this.#all.map((each) => (each === old ? comparison : each))
+      : [...this.#all, comparison];
+    this.changes.announce('ways.get', sessionId);
+  }
+
+  /** Does nothing if the way has been cleared away meanwhile. */
+  update(wayId: string, change: Partial<Way>): void {
+    const { comparison, way } = this.find(wayId) ?? {};
+    if (comparison)
+      this.put({
+        ...comparison,
+        ways: comparison.ways.map((each) => (each === way ? { ...each, ...change } : each)),
+      });
+  }
+
+  remove(sessionId: string, kind: Kind): void {
+    this.db.prepare('DELETE FROM comparisons WHERE session_id = ? AND kind = ?').run(sessionId, kind);
+    const old = this.get(sessionId, kind);
+    this.#all = this.#all.filter((each) => each !== old);
+    this.changes.announce('ways.get', sessionId);
+  }
+}
