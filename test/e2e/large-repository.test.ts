@@ -5,7 +5,9 @@ import { openWorkbench } from '../support/browser.ts';
 import { makeProject } from '../support/project.ts';
 
 const berth = useBerth();
-const FILES = 50_000;
+// Writing and deleting the full size takes too long for every run of the suite.
+const FILES = process.env.BERTH_MEASURE ? 50_000 : 5000;
+const [FLAT, LAST] = [FILES / 5, FILES - 1];
 
 /** With BERTH_MEASURE set, prints the median of five runs. Nothing is asserted about it. */
 async function measured(name, work) {
@@ -20,45 +22,43 @@ async function measured(name, work) {
   return result;
 }
 
-test('a repository of 50,000 files is listed lazily, drawn in part, and searched whole', async () => {
+test('a large repository is listed lazily, drawn in part, and searched whole', async () => {
   // On a branch that is not checked out, so only the clone has to write the files.
   const project = makeProject();
   const nameOf = (index) =>
-    index < 10_000
-      ? `flat/file${index}.ts`
-      : `packages/p${index % 40}/src/d${index % 1000}/module${index}.ts`;
+    index < FLAT ? `flat/file${index}.ts` : `packages/p${index % 40}/src/d${index % 1000}/module${index}.ts`;
   const files = Array.from({ length: FILES }, (_, index) => `M 100644 :1 ${nameOf(index)}\n`).join('');
   const input = `blob\nmark :1\ndata 2\nx\n\ncommit refs/heads/large\ncommitter Test <test@localhost> 0 +0000\ndata 0\n${files}`;
   execFileSync('git', ['-C', project, 'fast-import', '--quiet'], { input });
   const session = await berth.open(project, { baseBranch: 'large' });
   const { id } = session;
   const { files: api, git } = berth.api;
-  await berth.sh(id, `echo needle >> ${nameOf(49_999)}`);
+  await berth.sh(id, `echo needle >> ${nameOf(LAST)}`);
 
   expect(await measured('Status', () => git.status.query({ id }))).toMatchObject({
-    unstaged: [{ path: nameOf(49_999) }],
+    unstaged: [{ path: nameOf(LAST) }],
   });
   if (process.env.BERTH_MEASURE)
     await measured('git status alone', () => berth.sh(id, 'git --no-optional-locks status -s -uall'));
   expect(await measured('Review', () => git.review.query({ id }))).toMatchObject({ added: 1 });
-  expect(await measured('A folder of 10,000 files', () => api.list.query({ id, path: 'flat' }))).toHaveLength(
-    10_000,
-  );
+  expect(
+    await measured(`A folder of ${FLAT} files`, () => api.list.query({ id, path: 'flat' })),
+  ).toHaveLength(FLAT);
   expect((await measured('Search', () => api.search.query({ id, query: 'needle' }))).matches).toHaveLength(1);
-  const find = () => api.find.query({ id, query: 'mod49999' });
+  const find = () => api.find.query({ id, query: `mod${LAST}` });
   await measured('Quick open, first key', () => api.remove.mutate({ id, path: 'nothing' }).then(find));
-  expect((await measured('Quick open, further keys', find))[0]).toBe(nameOf(49_999));
+  expect((await measured('Quick open, further keys', find))[0]).toBe(nameOf(LAST));
 
   await berth.api.app.remember.mutate({ key: `${id}/tab`, value: 'files' });
   await using page = await openWorkbench(berth, { session });
   await page.getByRole('treeitem', { name: 'flat' }).click();
   await page.getByRole('treeitem', { name: 'file0.ts' }).waitFor();
   await page.keyboard.press('End');
-  await page.getByRole('treeitem', { name: 'file9999.ts' }).waitFor();
+  await page.getByRole('treeitem', { name: `file${FLAT - 1}.ts` }).waitFor();
   expect(await page.getByRole('treeitem').count()).toBeLessThan(100);
-  await page.getByRole('searchbox', { name: 'Search the tree' }).fill('module49999');
+  await page.getByRole('searchbox', { name: 'Search the tree' }).fill(`module${LAST}`);
   await page
-    .getByRole('treeitem', { name: 'module49999.ts' })
+    .getByRole('treeitem', { name: `module${LAST}.ts` })
     .getByRole('img', { name: 'modified' })
     .waitFor();
 });
