@@ -20,7 +20,7 @@ export type OfflineProgress =
   /** What was seen to work with no network. */
   | { kind: 'done'; proved: string[] };
 
-type Request = Pick<NewSession, 'folder' | 'approval' | 'yes'>;
+type Request = Pick<NewSession, 'folder' | 'approval' | 'yes' | 'overrides'>;
 
 /** Fetches and keeps all that a project needs, then proves that with a session that never has a network. */
 export async function* prepareOffline(
@@ -53,7 +53,11 @@ async function prepare(
   /** Runs `use` on a ready session, which is deleted afterwards. */
   async function withSession<T>(name: string, network: 'none' | undefined, use: (id: string) => Promise<T>) {
     signal.throwIfAborted();
-    const { id } = await createSession(bench, { ...request, name, overrides: { network } });
+    const { id } = await createSession(bench, {
+      ...request,
+      name,
+      overrides: { ...request.overrides, network },
+    });
     const sandbox = bench.sandboxes.of(id);
     const show = (from: string, text: string) => from === id && tell({ kind: 'output', text });
     const cancel = () => sandbox.cancel();

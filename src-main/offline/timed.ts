@@ -22,11 +22,9 @@ export class TimedOnline {
         fix: 'Only an offline session goes online for a while.',
       });
     }
-    try {
-      await this.bench.sandboxes.of(id).connectFor(minutes * 60_000);
-    } finally {
-      this.#look(id);
-    }
+    const connected = this.bench.sandboxes.of(id).connectFor(minutes * 60_000);
+    this.#look(id);
+    await connected;
   }
 
   #look(id: string): void {

@@ -70,9 +70,12 @@ export const gitMounts = (volume: string | undefined): Mount[] =>
   volume ? [{ kind: 'volume', volume, target: SPARE, readOnly: true }] : [];
 
 /** Leaves out a folder whose package is gone, or lies behind a link that could lead the host anywhere. */
-export async function mountable(root: string, folders: PrivateFolder[]): Promise<PrivateFolder[]> {
+export async function mountable<Folder extends { path: string }>(
+  root: string,
+  folders: Folder[],
+): Promise<Folder[]> {
   const look = (way: string) => lstat(path.join(root, way)).catch(nullIfMissing);
-  const usable: PrivateFolder[] = [];
+  const usable: Folder[] = [];
   for (const folder of folders) {
     const parents = await Promise.all(parentsOf(folder.path).map(look));
     if (parents.every((each) => each?.isDirectory()) && !(await look(folder.path))?.isFile())

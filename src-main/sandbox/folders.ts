@@ -8,6 +8,7 @@ import {
   outermost,
   PYTHON_FILES,
   scanLayout,
+  withoutIgnored,
 } from '../sessions/layout.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Home } from '../store/home.ts';
@@ -32,7 +33,7 @@ export interface FolderPlan {
   packages: string[];
   /** What setup installs into. These are sealed. */
   dependencies: string[];
-  /** In place only: what is built from the source, and so never shared. */
+  /** In place only: the host's other installs, and what is built from the source. Never shared. */
   caches: string[];
 }
 
@@ -47,7 +48,9 @@ export async function planFolders(
   home: Home,
   { workspace, settings }: Pick<Session, 'workspace' | 'settings'>,
 ): Promise<FolderPlan> {
-  const layout = await scanLayout(workspace.path, [home.data, home.runtime]);
+  const whole = await scanLayout(workspace.path, [home.data, home.runtime]);
+  // The same dependencies either way, so that a session in place and a clone share a seal. Host git stays out of a clone.
+  const layout = workspace.kind === 'in-place' ? await withoutIgnored(workspace.path, whole) : whole;
   const node = await nodePackages(workspace.path, layout);
   const python = outermost(foldersWith(layout, PYTHON_FILES));
   const { join } = path.posix;
@@ -58,10 +61,9 @@ export async function planFolders(
   ];
   const caches: string[] = [];
   if (workspace.kind === 'in-place') {
-    for (const [way, names] of layout) {
-      if (way && names.has('pyvenv.cfg')) dependencies.push(way);
-      for (const name of ['node_modules', '.venv', '.tox'])
-        if (names.has(name)) dependencies.push(join(way, name));
+    for (const [way, names] of whole) {
+      if (way && names.has('pyvenv.cfg')) caches.push(way);
+      for (const name of ['node_modules', '.venv', '.tox']) if (names.has(name)) caches.push(join(way, name));
       const isPackage = node.includes(way);
       for (const [marker, folders] of BUILD_CACHES) {
         const used = isPackage && [...names].some((name) => marker.test(name));

@@ -1,9 +1,10 @@
 import { Crew } from '../companions/crew.ts';
 import { ensureCompanions } from '../companions/data.ts';
 import { runMigrate } from '../companions/migrate.ts';
-import { controlContainer } from '../engine/containers.ts';
+import { controlContainer, inspectContainer, isLive } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
-import { startSandboxContainer } from './container.ts';
+import { isConnected } from '../sessions/session.ts';
+import { setConnected, startSandboxContainer } from './container.ts';
 import { sandboxName, type Work } from './context.ts';
 import { type Environment, environmentLost, limitsFor } from './environment.ts';
 import type { Link } from './link.ts';
@@ -78,6 +79,16 @@ export class Run {
     if (action === 'unpause') await this.crew.control(podman, action);
     await controlContainer(podman, this.container, action);
     if (action === 'pause') await this.crew.control(podman, action);
+  }
+
+  /** Connects or disconnects it, as the session now says. Podman cannot do that to a frozen container. */
+  async syncNetwork(podman: Podman): Promise<void> {
+    const found = await inspectContainer(podman, this.container);
+    if (!found || !isLive(found)) return;
+    if (found.status === 'paused') await this.control(podman, 'unpause');
+    await setConnected(podman, found, isConnected(this.work.session()));
+    if (found.status === 'paused') await this.control(podman, 'pause');
+    if (!this.owner.troubles.cutOff) this.owner.troubles.clear('network');
   }
 
   /** Brings the companions in step with a sandbox that was paused or woken outside Berth. */

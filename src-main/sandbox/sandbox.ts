@@ -2,19 +2,13 @@ import { BerthError, problemOf } from '../common/errors.ts';
 import { log, logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
 import { runMigrate } from '../companions/migrate.ts';
-import { inspectContainer, isLive } from '../engine/containers.ts';
+import { inspectContainer } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { differences } from '../sessions/proposal.ts';
-import { isConnected, type Session } from '../sessions/session.ts';
+import type { Session } from '../sessions/session.ts';
 import type { Settings } from '../sessions/settings.ts';
 import type { Resource } from '../store/claims.ts';
-import {
-  removeContainers,
-  removeSandboxContainer,
-  sessionNetwork,
-  setConnected,
-  stopRun,
-} from './container.ts';
+import { removeContainers, removeSandboxContainer, sessionNetwork, stopRun } from './container.ts';
 import { type Surroundings, sandboxName, type Work } from './context.ts';
 import { companionResources } from './environment.ts';
 import type { Handle } from './handle.ts';
@@ -181,13 +175,11 @@ export class Sandbox {
         if (anew || !found || (found.networkless && settings.network !== 'none'))
           return await this.#bringUp(signal);
         await sessionNetwork(work);
-        await setConnected(work.podman, found, isConnected(this.#session));
-        if (!this.troubles.cutOff) this.troubles.clear('network');
+        await this.#run?.syncNetwork(work.podman);
         await this.around.prepare();
       } catch (error) {
         // Never go on running in another network mode than the one that is shown.
-        await this.#fail(error);
-        throw error;
+        await this.#failWith(error);
       }
       this.around.configured(before);
     });
@@ -195,28 +187,11 @@ export class Sandbox {
 
   /** Gives an offline sandbox the network for so long, or with 0 takes it back. The caller keeps the time. */
   connectFor(ms: number): Promise<void> {
-    const record = () =>
-      this.around.sessions.update(this.id, { onlineUntil: ms > 0 ? Date.now() + ms : undefined });
-    const apply = async () => {
-      const podman = await this.around.podman();
-      const found = await inspectContainer(podman, this.container);
-      if (found?.status === 'paused') await this.#run?.control(podman, 'unpause');
-      if (found && isLive(found)) await setConnected(podman, found, isConnected(this.#session));
-      if (found?.status === 'paused') await this.#run?.control(podman, 'pause');
-    };
-    record();
+    this.around.sessions.update(this.id, { onlineUntil: ms > 0 ? Date.now() + ms : undefined });
+    const apply = async () => this.#run?.syncNetwork(await this.around.podman());
     // A long `migrate` must not keep the network past its time.
-    if (ms === 0 && this.#run && this.state.kind === 'preparing')
-      apply().catch(logged(`Disconnecting ${this.id}`));
-    return this.#change(async () => {
-      if (isUp(this.state)) {
-        await apply().catch(async (error) => {
-          await this.#fail(error);
-          throw error;
-        });
-      }
-      if (!this.troubles.cutOff) this.troubles.clear('network');
-    });
+    if (this.state.kind === 'preparing' && ms === 0) apply().catch(logged(`Disconnecting ${this.id}`));
+    return this.#change(() => apply().catch((error) => this.#failWith(error)));
   }
 
   /** Runs the `migrate` command again. */
@@ -343,8 +318,7 @@ export class Sandbox {
       });
       await this.#connect(work.podman);
     } catch (error) {
-      await this.#fail(error);
-      throw error;
+      await this.#failWith(error);
     }
   }
 
@@ -406,6 +380,11 @@ export class Sandbox {
     await this.#shutDown(resting ? { kind: 'stopped', byUser: false } : { kind: 'failed', problem }).catch(
       logged(`Stopping ${this.id}`),
     );
+  }
+
+  async #failWith(error: unknown): Promise<never> {
+    await this.#fail(error);
+    throw error;
   }
 
   #cut(): void {

@@ -1,6 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { parentsOf } from '../common/paths.ts';
+import { tryGit } from '../git/host.ts';
 import { parseJsonFile } from './jsonFile.ts';
 import { readProjectText } from './projectFile.ts';
 import { readYamlFile } from './yamlFile.ts';
@@ -37,6 +39,17 @@ export async function scanLayout(root: string, hidden: string[] = []): Promise<L
     }
   }
   return layout;
+}
+
+/** Leaves out the folders that git ignores, such as build output, which a private clone does not have. */
+export async function withoutIgnored(project: string, layout: Layout): Promise<Layout> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  // With no git or no repository, nothing is ignored.
+  const listed = await tryGit(project, args).catch(() => null);
+  const ignored = new Set(listed?.stdout.toString().split('\0'));
+  return new Map(
+    [...layout].filter(([way]) => ![way, ...parentsOf(way)].some((each) => ignored.has(`${each}/`))),
+  );
 }
 
 export const depthOf = (way: string): number => (way ? way.split('/').length : 0);

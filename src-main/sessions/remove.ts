@@ -2,6 +2,8 @@ import { rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, errnoOf, messageOf } from '../common/errors.ts';
 import { findUnlandedWork } from '../git/unlanded.ts';
+import { mountable } from '../sandbox/environment.ts';
+import { planFolders } from '../sandbox/folders.ts';
 import { emptyFolderAsSandbox } from '../sandbox/temporary.ts';
 import { sessionFolder } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
@@ -28,7 +30,8 @@ export async function removeSession(bench: Workbench, id: string, force: boolean
       fix: 'Use --force to delete it anyway.',
     });
   }
-  const { workspace, environment } = bench.sessions.get(id);
+  const session = bench.sessions.get(id);
+  const { workspace, environment } = session;
   await bench.sandboxes.remove(id);
 
   const folder = sessionFolder(bench.home, id);
@@ -46,7 +49,12 @@ export async function removeSession(bench: Workbench, id: string, force: boolean
     !bench.sessions.all().some((other) => other.workspace.path === workspace.path)
   ) {
     // The empty folders that mounts needed. One with content is the user's, and stays.
-    for (const name of ['.git', ...(environment?.folders.map((each) => each.path) ?? ['node_modules'])]) {
+    const plan = environment ? null : await planFolders(bench.home, session).catch(() => null);
+    const planned = [...(plan?.dependencies ?? []), ...(plan?.caches ?? [])].map((way) => ({ path: way }));
+    for (const { path: name } of [
+      { path: '.git' },
+      ...(await mountable(workspace.path, environment?.folders ?? planned)),
+    ]) {
       await rmdir(path.join(workspace.path, name)).catch(() => {});
     }
   }

@@ -187,10 +187,7 @@ export function SettingsForm({
             onChange={(memory) => set({ memory })}
           />
         </Field>
-        <Field
-          {...field('private', 'Private folders')}
-          hint="The session's own, beside dependencies and build caches."
-        >
+        <Field {...field('private', 'Private folders')} hint="The session's own, as node_modules is.">
           <TextArea
             mono
             placeholder="None"

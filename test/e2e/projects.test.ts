@@ -47,6 +47,7 @@ test('a Django project with PostgreSQL goes from Open a folder to its preview on
   await offer.click();
   await page.getByText(/^Online (10:0\d|\d:\d\d)$/).waitFor();
   await offer.waitFor({ state: 'hidden' });
+  expect(await berth.sh(id, 'python manage.py showmigrations auth')).toContain('[X] 0001_initial');
   await command(page, 'Claim a localhost port');
   await screenshot(page, 'projects-claim');
   await page.keyboard.press('Escape');

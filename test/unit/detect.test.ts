@@ -158,6 +158,12 @@ test('a backend and a frontend get one image, and a service each', async () => {
   expect(services).toMatchObject({ backend: { port: 8000, cwd: 'backend' }, frontend: { port: 5173 } });
 });
 
+test('what git ignores is no part of the proposal', async () => {
+  const folder = makeProject({ '.gitignore': 'out\n', 'package.json': VITE });
+  writeFiles(folder, { 'out/package.json': VITE });
+  expect((await propose(folder)).settings.setup).toBe('npm install --no-package-lock');
+});
+
 test('a Procfile names the services', async () => {
   const { services, migrate } = await settingsOf({
     'Procfile.dev': '# dev\r\nweb: serve -p 4100\r\n\r\ncss: watch\r\nrelease: up\r\n',
@@ -325,8 +331,8 @@ test('private folders: installs everywhere, caches only in place, and none behin
   const installs = ['api/.venv', 'apps/web/node_modules', 'node_modules'];
   expect(await plan('clone')).toMatchObject({ dependencies: installs, caches: [] });
   expect(await plan('in-place')).toMatchObject({
-    dependencies: [...installs, 'api/env'].sort(),
-    caches: ['apps/web/.next'],
+    dependencies: installs,
+    caches: ['api/env', 'apps/web/.next'],
   });
   symlinkSync(tempFolder(), path.join(folder, 'link'));
   const folders = ['link/node_modules', 'gone/node_modules', 'api/.venv'].map((way) => ({ path: way }));

@@ -16,7 +16,7 @@ export const projectsRouter = router({
   ),
   /** Yields what it is doing, and last what it proved. Unsubscribing cancels it. */
   prepareOffline: folderProcedure
-    .input(newSessionSchema.pick({ approval: true, yes: true }))
+    .input(newSessionSchema.pick({ approval: true, yes: true, overrides: true }))
     .subscription(({ ctx, input, signal }) => prepareOffline(ctx.bench, input, signal)),
   forgetOffline: folderProcedure.mutation(({ ctx, input }) => forgetOffline(ctx.bench, input.folder)),
   sample: procedure.mutation(({ ctx }) => ensureSample(ctx.bench.home, ctx.bench.projects)),

@@ -34,32 +34,39 @@ export function addProjectCommands(program: Command): void {
     )
     .argument('<folder>')
     .option('--yes', "approve the project's settings")
+    .option('--copy-ignored', 'try it with ignored .env files and small databases')
     .option('--forget', 'let go of what is kept')
-    .action(async (named: string, { yes, forget }: { yes?: boolean; forget?: boolean }) => {
-      using client = await connect();
-      const { projects } = client.api;
-      const folder = path.resolve(named);
-      if (forget) return projects.forgetOffline.mutate({ folder });
-      const found = await projects.inspect.query({ folder });
-      const asks = !yes && found.unapproved.length > 0;
-      if (asks) note(`The project asks to run with:\n${describeProposal(found)}`);
-      const agreed = asks && process.stdin.isTTY && (await confirm('Approve?'));
-      const approval = agreed ? { proposed: found.proposed, approved: found.settings } : undefined;
-      await new Promise<void>((onComplete, onError) => {
-        projects.prepareOffline.subscribe(
-          { folder, yes, approval },
-          {
-            onError,
-            onComplete,
-            onData(progress) {
-              if (progress.kind === 'done')
-                print(['Ready for offline. With no network:', ...progress.proved].join('\n  '));
-              else showOutput(progress.kind === 'stage' ? `${STAGES[progress.stage]}…` : progress.text);
+    .action(
+      async (
+        named: string,
+        { yes, forget, copyIgnored }: Partial<Record<'yes' | 'forget' | 'copyIgnored', boolean>>,
+      ) => {
+        using client = await connect();
+        const { projects } = client.api;
+        const folder = path.resolve(named);
+        if (forget) return projects.forgetOffline.mutate({ folder });
+        const found = await projects.inspect.query({ folder });
+        const asks = !yes && found.unapproved.length > 0;
+        if (asks) note(`The project asks to run with:\n${describeProposal(found)}`);
+        const agreed = asks && process.stdin.isTTY && (await confirm('Approve?'));
+        const approval = agreed ? { proposed: found.proposed, approved: found.settings } : undefined;
+        const copy = found.ignored.flatMap(({ name, suggested }) => (copyIgnored && suggested ? name : []));
+        await new Promise<void>((onComplete, onError) => {
+          projects.prepareOffline.subscribe(
+            { folder, yes, approval, overrides: { copy } },
+            {
+              onError,
+              onComplete,
+              onData(progress) {
+                if (progress.kind === 'done')
+                  print(['Ready for offline. With no network:', ...progress.proved].join('\n  '));
+                else showOutput(progress.kind === 'stage' ? `${STAGES[progress.stage]}…` : progress.text);
+              },
             },
-          },
-        );
-      });
-    });
+          );
+        });
+      },
+    );
 
   program
     .command('claim')

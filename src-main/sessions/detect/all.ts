@@ -1,4 +1,4 @@
-import type { Layout } from '../layout.ts';
+import { type Layout, withoutIgnored } from '../layout.ts';
 import { companionPorts, settingsSchema } from '../settings.ts';
 import { combine } from './combine.ts';
 import { composeFiles, fromCompose } from './compose.ts';
@@ -17,7 +17,7 @@ export async function detect(
   root: string,
   layout: Layout,
 ): Promise<{ statements: Statement[]; notes: Note[] }> {
-  const project: Project = { root, layout, notes: [] };
+  const project: Project = { root, layout: await withoutIgnored(root, layout), notes: [] };
   const detectors = [fromRails, fromPython, fromGo, fromRust, fromNode];
   const found = (await Promise.all(detectors.map((detector) => detector(project)))).flat();
   const serves = found.some(
