@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Workbench } from '../workbench.ts';
 import type { Session } from './session.ts';
+import { companionPorts } from './settings.ts';
 
 /** A session as windows and `--json` show it. */
 export function viewOf(bench: Workbench, session: Session) {
@@ -27,6 +28,7 @@ export function viewOf(bench: Workbench, session: Session) {
     /** An offline session has the network until this time. */
     onlineUntil: session.onlineUntil ?? null,
     companions: Object.keys(settings.companions),
+    companionPorts: Object.values(settings.companions).flatMap(companionPorts),
     /** The ports that have their real number on this computer's localhost. */
     localPorts: bench.localPorts.of(id),
     /** Setup has succeeded at some time, so the sandbox can start without it. */
