@@ -302,13 +302,32 @@ function fidelity(it, name) {
 }
 
 describeDesktop('in the desktop app', () => {
-  fidelity(
-    driver(async () => {
-      const desktop = await openDesktop(berth, { session: app });
-      return { page: desktop.page, electron: desktop.app, close: desktop[Symbol.asyncDispose] };
-    }),
-    'desktop',
-  );
+  const it = driver(async () => {
+    const desktop = await openDesktop(berth, { session: app });
+    return { page: desktop.page, electron: desktop.app, close: desktop[Symbol.asyncDispose] };
+  });
+  fidelity(it, 'desktop');
+
+  test("a pop-up opens for the session's own address only, and has no bridge", async () => {
+    const inner = await it.go('/');
+    using outside = await serve(() => expect.unreachable());
+    expect(await inner.evaluate(`open('http://cdn.localhost:${outside.port}/') === null`)).toBe(true);
+    await inner.evaluate("void open('/me')");
+    const popup = await it.inner(`${app.url()}/me`);
+    await popup.getByText('Cookies:').waitFor();
+    expect(await popup.evaluate(() => [typeof berthDesktop, typeof require])).toEqual([
+      'undefined',
+      'undefined',
+    ]);
+    await popup.close();
+    await berth.api.preview.clearBlocked.mutate({ id });
+  });
+
+  test('Developer tools open for the page', async () => {
+    const opened = () => it.page.locator('webview').evaluate((view) => view.isDevToolsOpened());
+    await command(it.page, 'Developer tools');
+    await expect.poll(opened).toBe(true);
+  });
 });
 
 describe('in a browser', () => {
@@ -444,6 +463,28 @@ describe('in a browser', () => {
     await page.getByRole('heading', { name: 'Nothing is listening on port 5173' }).waitFor();
     await berth.sh(id, 'touch go');
     await (await it.inner()).getByText('Module ran').waitFor();
+  });
+
+  test('the drawer is resized by its top edge, and stops and starts a service', async () => {
+    const { page } = it;
+    await button(page, 'Show logs').click();
+    const drawer = page.getByRole('region', { name: 'Logs' });
+    await drawer.getByRole('tab', { name: 'admin' }).click();
+    await button(drawer, 'Stop admin').click();
+    await drawer.getByText('Stopped', { exact: true }).waitFor();
+    await button(drawer, 'Start admin').click();
+    await drawer.getByText('Running').waitFor();
+    const { x, y, height } = await drawer.boundingBox();
+    await page.mouse.move(x + 200, y - 0.5);
+    await page.mouse.down();
+    await page.evaluate(
+      () => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))),
+    );
+    await page.mouse.move(x + 200, y - 100, { steps: 4 });
+    await page.mouse.up();
+    await expect.poll(async () => (await drawer.boundingBox()).height).toBeGreaterThan(height + 90);
+    await drawer.getByRole('tab', { name: 'Full logs' }).click();
+    await button(drawer, 'Hide logs').click();
   });
 
   test('the logs colour, filter, copy and scroll a million lines', async () => {
