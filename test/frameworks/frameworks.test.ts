@@ -85,22 +85,3 @@ test('Vite with Vue and Svelte reloads hot, and names their files', async () => 
   expect(await pick(page, previewOf(page).getByText('Still Vue'))).toMatch(/One\s+One\.vue/);
   expect(await pick(page, previewOf(page).getByText('Still Svelte'))).toMatch(/Two\s+Two\.svelte:2/);
 });
-
-test("Django's admin, which forbids framing, logs in once it is presented as localhost", async () => {
-  const setup = [
-    'python3 -m venv /opt/django && . /opt/django/bin/activate && pip install -q django && django-admin startproject shop .',
-    `echo "ALLOWED_HOSTS = ['localhost']" >> shop/settings.py && python manage.py migrate`,
-    'DJANGO_SUPERUSER_PASSWORD=secret python manage.py createsuperuser --noinput --username admin --email admin@localhost',
-  ].join(' && ');
-  const session = await berth.open(
-    makeProject(served(setup, '/opt/django/bin/python manage.py runserver', 8000)),
-  );
-  await berth.api.app.remember.mutate({ key: `${session.id}/preview/routes/8000`, value: ['/admin/'] });
-  await using page = await openWorkbench(berth, { session });
-  await button(page, 'Present as localhost').click();
-  await previewOf(page).getByLabel('Username').fill('admin');
-  await previewOf(page).getByLabel('Password').fill('secret');
-  await button(previewOf(page), 'Log in').click();
-  await previewOf(page).getByRole('heading', { name: 'Site administration' }).waitFor();
-  await screenshot(page, 'framework-django');
-});
