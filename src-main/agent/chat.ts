@@ -148,7 +148,14 @@ export class Chat extends EventEmitter<Events> {
         changed.clear();
         fresh = due = false;
         // `more` is there only when the rows replace all that came before.
-        yield { ...batch, queue, startedAt: running?.startedAt ?? null, allowed, choice };
+        yield {
+          ...batch,
+          queue,
+          startedAt: running?.startedAt ?? null,
+          begun: Boolean(running?.delivered),
+          allowed,
+          choice,
+        };
         if (!due && !signal?.aborted) await new Promise<void>((resolve) => (wake = resolve));
       }
     } finally {

@@ -1,6 +1,16 @@
 import { createHash } from 'node:crypto';
-import { constants, lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
-import { open } from 'node:fs/promises';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from 'node:fs';
+
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { below, bytePath, type Entry, encodeTree, type Scope, toBytes } from '../checkpoints/tree.ts';
 import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
@@ -22,14 +32,20 @@ const scans = new Map<string, { hashes: Hashes; folders: Map<string, Entry[]> }>
 
 const stampOf = ({ size, mtimeMs, ctimeMs, ino }: Stats) => `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
 
-async function* chunksOf(file: Buffer): AsyncGenerator<Buffer> {
-  await using opened = await open(file, READING);
-  // Only up to its present size, or a growing log would never end.
-  for (let left = (await opened.stat()).size; left > 0; ) {
-    const { buffer, bytesRead } = await opened.read(Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES)));
-    if (bytesRead === 0) return;
-    left -= bytesRead;
-    yield buffer.subarray(0, bytesRead);
+/** Synchronous, because for a small file each trip through the thread pool costs more than the read. */
+function* chunksOf(file: Buffer): Generator<Buffer> {
+  const opened = openSync(file, READING);
+  try {
+    // Only up to its present size, or a growing log would never end.
+    for (let left = fstatSync(opened).size; left > 0; ) {
+      const buffer = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
+      const length = readSync(opened, buffer);
+      if (length === 0) return;
+      left -= length;
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(opened);
   }
 }
 
@@ -49,7 +65,10 @@ export async function describe(
   if (size > maxFileBytes) return { name, kind: 'unkept', mode, size, ref: `${size} ${stats.mtimeMs}` };
   if (knownHash) return { name, kind: 'file', mode, size, ref: knownHash };
   const hash = createHash('sha256');
-  for await (const chunk of chunksOf(file)) hash.update(chunk);
+  for (const chunk of chunksOf(file)) {
+    hash.update(chunk);
+    if (chunk.length === CHUNK_BYTES) await nextTurn();
+  }
   return { name, kind: 'file', mode, size, ref: hash.digest('hex') };
 }
 
@@ -113,16 +132,23 @@ export const snapshotOps = {
 
   /** Sends files one after another and gives their lengths: `null` for one that has gone. */
   async 'snapshot.files'({ root, ways }: { root: string; ways: string[] }, io: Io) {
+    let [waiting, waitingBytes]: [Buffer[], number] = [[], 0];
+    const flush = async () => {
+      await io.write(Buffer.concat(waiting));
+      [waiting, waitingBytes] = [[], 0];
+    };
     const send = async (way: string) => {
       let length = 0;
-      for await (const chunk of chunksOf(bytePath(root, way))) {
+      for (const chunk of chunksOf(bytePath(root, way))) {
         length += chunk.length;
-        await io.write(chunk);
+        waiting.push(chunk);
+        if ((waitingBytes += chunk.length) >= CHUNK_BYTES) await flush();
       }
       return length;
     };
     const lengths: (number | null)[] = [];
     for (const way of ways) lengths.push(await send(way).catch(nullIfMissing));
+    await flush();
     return lengths;
   },
 };

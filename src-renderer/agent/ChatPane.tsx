@@ -154,7 +154,13 @@ export function ChatPane({ session }: { session: Session }) {
             {chat.startedAt && !asking && (
               <Working
                 since={chat.startedAt}
-                label={session.state === 'ready' ? 'Working' : 'Starting the sandbox'}
+                label={
+                  session.state !== 'ready'
+                    ? 'Starting the sandbox'
+                    : chat.begun
+                      ? 'Working'
+                      : 'Getting ready'
+                }
               />
             )}
           </div>

@@ -12,6 +12,8 @@ export interface ChatView extends Pick<ChatState, 'queue' | 'allowed' | 'choice'
   more: boolean;
   /** When the running turn began. */
   startedAt: number | null;
+  /** The agent has the message. Until then the workspace is recorded and the agent started. */
+  begun: boolean;
 }
 
 function merge(rows: ShownRow[], changed: ShownRow[]): ShownRow[] {
