@@ -1,9 +1,12 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { randomId, sha256 } from '../common/hash.ts';
 import { type Entry, encodeTree } from './tree.ts';
+
+/** Up to this size, trips through the thread pool cost more than the write. */
+const SMALL_BYTES = 256 * 1024;
 
 type Kind = 'blobs' | 'trees';
 
@@ -24,9 +27,10 @@ export class Objects {
     if (this.has(kind, hash)) return hash;
     const file = this.#file(kind, hash);
     const temporary = `${file}.${randomId()}`;
-    await mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
-    await writeFile(temporary, bytes, { mode: 0o600 });
-    await rename(temporary, file);
+    if (!existsSync(path.dirname(file))) mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    if (bytes.length > SMALL_BYTES) await writeFile(temporary, bytes, { mode: 0o600 });
+    else writeFileSync(temporary, bytes, { mode: 0o600 });
+    renameSync(temporary, file);
     return hash;
   }
 
