@@ -4,6 +4,7 @@ import { type AgentDefinition, BUILT_IN, type RelayedModel } from './external/pr
 import { openRelay } from './external/relay.ts';
 import { contextOf } from './model/servers.ts';
 import type { Parts } from './parts.ts';
+import { networkOf } from './permissions.ts';
 import { type Model, noModel } from './settings.ts';
 
 interface Resident {
@@ -57,7 +58,13 @@ export class Agents {
     const seen = this.#seen.get(id) ?? new Map<string, string>();
     this.#seen.set(id, seen);
     const reach = { id, handle: sandboxes.of(id).handle, bench: this.parts, artifacts, attachments, seen };
-    const app = builtInAgent({ reach, chat, model, settings: sessions.get(id).settings });
+    const session = sessions.get(id);
+    const app = builtInAgent({
+      reach,
+      chat,
+      model,
+      settings: { ...session.settings, network: networkOf(session) },
+    });
     const connection = new Connection(BUILT_IN.name, { app });
     await connection.start(signal);
     return { connection, [Symbol.dispose]: () => connection.close() };

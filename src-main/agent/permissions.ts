@@ -10,14 +10,14 @@ export type Answer = (typeof ANSWERS)[number];
 
 const MAX_INPUT_CHARS = 140_000;
 
+/** An offline session that is connected for a few minutes is online for as long. */
+export const networkOf = ({ settings, onlineUntil }: Session) => (onlineUntil ? 'online' : settings.network);
+
 /** In a private clone with no network, nothing that the agent does can reach anything of the user's. */
-export function isAllowed(
-  { workspace, settings }: Pick<Session, 'workspace' | 'settings'>,
-  allowed: ChatState['allowed'],
-  action: string,
-): boolean {
-  if (workspace.kind === 'clone' && settings.network !== 'online') return true;
-  return allowed?.network === settings.network && allowed.actions.includes(action);
+export function isAllowed(session: Session, allowed: ChatState['allowed'], action: string): boolean {
+  const network = networkOf(session);
+  if (session.workspace.kind === 'clone' && network !== 'online') return true;
+  return allowed?.network === network && allowed.actions.includes(action);
 }
 
 /** Answers agents' requests for permission: by the session's rule, or else by asking the user. */
@@ -78,7 +78,7 @@ export class Permissions {
     if (!answer) return null;
     chat.put(id, Object.assign(card, { status: answer === 'deny' ? 'denied' : 'running' }));
     if (answer === 'session') {
-      const [{ allowed }, { network }] = [chat.state(id), sessions.get(id).settings];
+      const [{ allowed }, network] = [chat.state(id), networkOf(sessions.get(id))];
       const actions = [...(allowed?.network === network ? allowed.actions : []), card.action];
       chat.setState(id, { allowed: { network, actions } });
     }

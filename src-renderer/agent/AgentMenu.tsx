@@ -22,7 +22,7 @@ export function AgentMenu({ session, chat, models }: { session: Session; chat: C
     .slice(0, MAX_MODELS);
   const choose = (change: Choice) =>
     attempt(() => api.agent.choose.mutate({ id, choice: { ...chat.choice, ...change } }));
-  const allowed = chat.allowed?.network === session.network;
+  const allowed = chat.allowed?.network === (session.onlineUntil ? 'online' : session.network);
   const askAgain = () => attempt(() => api.agent.askAgain.mutate({ id }));
   const install = () => attempt(() => agent && installAgent(session, agent));
   const builtIn = agent === models.choices[0];

@@ -185,6 +185,11 @@ test.each([
     expect(isAllowed({ workspace: { kind }, settings: { network } }, allowed, 'execute')).toBe(expected),
 );
 
+test('a private clone that is online for a few minutes asks meanwhile', () => {
+  const session = { workspace: { kind: 'clone' }, settings: { network: 'offline' }, onlineUntil: 1 };
+  expect(isAllowed(session, { network: 'offline', actions: ['execute'] }, 'execute')).toBe(false);
+});
+
 describe('model settings', () => {
   const model = useModel();
 
