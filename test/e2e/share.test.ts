@@ -5,10 +5,13 @@ import { WebSocket } from 'ws';
 import { expectAccessible } from '../support/axe.ts';
 import { refusal, useBerth } from '../support/berth.ts';
 import { browser, button, openWorkbench, screenshot, WAIT_MS } from '../support/browser.ts';
+import { NO_MODEL, turn, useModel } from '../support/chat.ts';
 import { request, serve } from '../support/http.ts';
+import { call, say } from '../support/model.ts';
 import { makeProject } from '../support/project.ts';
 
-const berth = useBerth();
+const berth = useBerth(NO_MODEL);
+const model = useModel(berth);
 
 // Its CORS list names only the frontend on localhost, and it tells what it was sent.
 const API = `require('http').createServer((request, response) => {
@@ -59,7 +62,7 @@ async function visit(url = link) {
   return {
     page,
     app: page.frameLocator('iframe[title="App"]'),
-    [Symbol.asyncDispose]: () => context.close(),
+    [Symbol.asyncDispose]: () => screenshot(page, 'last').finally(() => context.close()),
   };
 }
 
@@ -152,7 +155,8 @@ test("a visitor cannot reach the workspace's files, other ports or the API", asy
     expect((await request(link, { path })).status).toBe(404);
 
   const { origin } = new URL(link);
-  for (const path of ['/notes.md', '/Secretfile']) {
+  // A server that takes no WebSocket answers as to a plain request, which must not get past the guard.
+  for (const path of ['/notes.md', '/__share/port/3000/seen']) {
     const socket = new WebSocket(origin.replace('http', 'ws') + path, {
       origin,
       headers: { cookie: get.cookie },
@@ -177,7 +181,15 @@ test('the link survives a restart; a visit wakes the sandbox, or says why not', 
   await expect.poll(() => berth.api.awake.heldBy.query({ id: session.id })).toEqual(['viewer']);
   await berth.api.settings.update.mutate(berth.settings);
 
+  model.play(
+    call('publish', { title: 'Notes', kind: 'report', content: '# What **changed**' }),
+    say('Done.'),
+  );
+  await turn(berth, session.id);
   await berth.api.sessions.setStatus.mutate({ id: session.id, status: 'completed' });
+  await button(page, 'Artifacts').click();
+  await page.getByRole('heading', { name: 'What changed' }).waitFor();
+  await button(page, 'App').click();
   await page.getByText('This work is finished').waitFor();
   expect((await refusal(berth.api.share.create.mutate({ id: session.id }))).message).toContain(
     'Only todo and active',

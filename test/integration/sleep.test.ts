@@ -140,6 +140,9 @@ describe('the limit', () => {
     await berth.open(project);
     expect([await stateOf(first.id), inPodman(first.id)]).toEqual(['stopped', 'exited']);
     expect((await refusal(berth.api.sandbox.start.mutate({ id: first.id }))).code).toBe('sandbox-limit');
+    expect((await refusal(berth.api.agent.send.mutate({ id: first.id, text: 'Hello' }))).code).toBe(
+      'sandbox-limit',
+    );
     expect(await stateOf(first.id)).toBe('stopped');
   });
 });

@@ -58,7 +58,7 @@ describe('plain text', () => {
     'a < b, and <think> is a tag',
   ])('leaves %j as text', (text) => expect(sort(text)).toEqual({ text, thought: '', calls: [] }));
 
-  test('gives the same however the stream is split', () => {
+  test('gives the same however the stream is split', async () => {
     const part = fc.constantFrom(
       '<think>',
       '</think>',
@@ -73,7 +73,7 @@ describe('plain text', () => {
       '\n',
       'word',
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(part), fc.integer({ min: 1, max: 9 }), (parts, size) => {
         const text = parts.join('');
         expect(sort(...(text.match(new RegExp(`.{1,${size}}`, 'gs')) ?? []))).toEqual(sort(text));
@@ -82,7 +82,7 @@ describe('plain text', () => {
     );
   });
 
-  test('never makes a shorter write out of one that is cut off', () => {
+  test('never makes a shorter write out of one that is cut off', async () => {
     const forms = [
       (content) =>
         `<tool_call>${JSON.stringify({ name: 'write', arguments: { path: 'a', content } })}</tool_call>`,
@@ -90,7 +90,7 @@ describe('plain text', () => {
       (content) =>
         `<function=write><parameter=path>a</parameter><parameter=content>\n${content}\n</parameter></function>`,
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.constantFrom(...forms), fc.string(), (form, content) => {
         const whole = form(content);
         expect(sort(whole).calls).toEqual([{ name: 'write', input: { path: 'a', content } }]);
@@ -121,9 +121,9 @@ describe('history', () => {
   );
   const memories = fc.array(memory, { maxLength: 40, size: 'max' });
 
-  test('always fits, and keeps the latest message whole where there is room', () => {
+  test('always fits, and keeps the latest message whole where there is room', async () => {
     const latest = { role: 'user', text: 'The latest wish' };
-    fc.assert(
+    await fc.assert(
       fc.property(memories, memories, fc.integer({ min: 1000, max: 30_000 }), (before, after, budget) => {
         const all = [...before, latest, ...after.filter(({ role }) => role !== 'user')];
         const fitted = compact(all, budget) ?? all;
@@ -134,8 +134,8 @@ describe('history', () => {
     );
   });
 
-  test('becomes a prompt whose roles alternate, with a result after each call', () => {
-    fc.assert(
+  test('becomes a prompt whose roles alternate, with a result after each call', async () => {
+    await fc.assert(
       fc.property(memories, (all) => {
         const shape = toPrompt('system', all, new Map())
           .slice(1)
@@ -145,8 +145,8 @@ describe('history', () => {
     );
   });
 
-  test('clipped text is within its bound and has no half of a character', () => {
-    fc.assert(
+  test('clipped text is within its bound and has no half of a character', async () => {
+    await fc.assert(
       fc.property(fc.string({ unit: 'binary', maxLength: 200, size: 'max' }), fc.nat(150), (whole, max) => {
         expect(clip(whole, max).length).toBeLessThanOrEqual(max);
         expect(clip(whole, max).isWellFormed()).toBe(true);

@@ -2,13 +2,25 @@ import { z } from 'zod';
 import { setupWith } from '../../agent/external/presets.ts';
 import { choiceSchema, sendSchema } from '../../agent/items.ts';
 import { ANSWERS } from '../../agent/permissions.ts';
+import { requireActive } from '../../sandbox/state.ts';
 import { editSession } from '../../sessions/edit.ts';
+import { setStatus } from '../../sessions/status.ts';
 import { procedure, router, sessionProcedure } from '../trpc.ts';
 import { modelsRouter } from './agentModels.ts';
 
 const queuedProcedure = sessionProcedure.input(z.object({ messageId: z.string() }));
 /** `seq` names a turn by its end row. Without it, it is the last turn. */
 const turnProcedure = sessionProcedure.input(z.object({ seq: z.int().optional() }));
+
+/** For what starts a turn. A refusal comes here, where the caller can make room, and not as a failed turn. */
+const wakingProcedure = sessionProcedure.use(async ({ ctx: { bench }, input, next }) => {
+  const { status } = bench.sessions.get(input.id);
+  const planned = status === 'backlog' || status === 'todo';
+  if (!planned) requireActive({ status });
+  using _ = await bench.sandboxes.reserve(input.id);
+  if (planned) await setStatus(bench, input.id, 'active');
+  return next();
+});
 
 export const agentRouter = router({
   models: modelsRouter,
@@ -19,11 +31,9 @@ export const agentRouter = router({
     .input(z.object({ before: z.int().optional() }))
     .query(({ ctx, input }) => ctx.bench.chat.page(input.id, input.before)),
 
-  send: sessionProcedure
-    .input(sendSchema)
-    .mutation(({ ctx, input }) => ctx.bench.turns.send(input.id, input)),
+  send: wakingProcedure.input(sendSchema).mutation(({ ctx, input }) => ctx.bench.turns.send(input.id, input)),
   stop: sessionProcedure.mutation(({ ctx, input }) => ctx.bench.turns.stop(input.id)),
-  retry: sessionProcedure.mutation(({ ctx, input }) => ctx.bench.turns.retry(input.id)),
+  retry: wakingProcedure.mutation(({ ctx, input }) => ctx.bench.turns.retry(input.id)),
   withdraw: queuedProcedure.mutation(({ ctx, input }) => ctx.bench.turns.withdraw(input.id, input.messageId)),
   release: queuedProcedure.mutation(({ ctx, input }) => ctx.bench.turns.release(input.id, input.messageId)),
 
