@@ -1,6 +1,7 @@
 import type { Change } from '../common/changes.ts';
 import { logged } from '../common/log.ts';
 import type { Foundation } from '../foundation.ts';
+import { isUp } from '../sandbox/state.ts';
 import { nextStep } from './rules.ts';
 
 /** Puts sandboxes to sleep when the rules say so. It has one timer for each that is up, and never polls. */
@@ -21,7 +22,9 @@ export class Keeper {
     };
     const onChange = ({ topic, sessionId }: Change) => {
       if (topic === 'sessions' && sessionId) this.#review(sessionId);
-      if (topic === 'settings') for (const { id } of sessions.all()) this.#review(id);
+      if (topic !== 'settings') return;
+      // New times move the end of every hold, and with it the viewers' countdowns.
+      for (const { id, state } of sessions.all()) if (isUp(state)) sandboxes.of(id).holds.emit('changed');
     };
     sandboxes.on('holds', onHolds);
     changes.on('change', onChange);

@@ -16,13 +16,14 @@ endJobs((job) => job !== process.env[JOB_VARIABLE] && !job.startsWith('terminal-
 
 const decoder = new FrameDecoder();
 const host = new Duplex({
-  read: () => void process.stdin.resume(),
+  // Input is never paused. HTTP/2 stops reading while it writes, so with both sides pausing, two large writes
+  // would wait for each other. Its own flow control bounds what piles up.
+  read() {},
   write: (chunk, _encoding, done) => void process.stdout.write(chunk, done),
 });
 process.stdin.on('data', (chunk: Buffer) => {
   // An empty frame ends each write of the host's; see sandbox/carrier.ts.
-  for (const { payload } of decoder.push(chunk))
-    if (payload.length > 0 && !host.push(payload)) process.stdin.pause();
+  for (const { payload } of decoder.push(chunk)) if (payload.length > 0) host.push(payload);
 });
 process.stdin.on('end', () => host.destroy());
 process.stdout.on('error', () => host.destroy());

@@ -6,6 +6,11 @@ import { serviceOps } from './services.ts';
 
 /** The kernel has no event for a new listener. A frozen sandbox does not look at all. */
 const LOOK_EVERY_MS = 250;
+/**
+ * Listing sockets walks a table of the whole kernel's, so it is done when their number changes, and
+ * once in this many looks for one that took another's place.
+ */
+const FULL_LOOK_EVERY = 12;
 const LISTEN = '0A';
 /** 0.0.0.0, 127.0.0.1, ::, ::1 and ::ffff:127.0.0.1, as /proc/net writes them. */
 const REACHABLE = /^(0+|0100007F|0{24}01000000|0{16}FFFF00000100007F)$/;
@@ -37,7 +42,13 @@ export const portOps = {
   ...serviceOps,
   /** Emits the listening ports now and whenever they change. */
   async 'ports.watch'(_: null, io: Io) {
-    for (let last: string | undefined; ; await delay(LOOK_EVERY_MS, null, { signal: io.signal })) {
+    let last: string | undefined;
+    let counted = '';
+    for (let look = 0; ; look++, await delay(LOOK_EVERY_MS, null, { signal: io.signal })) {
+      const count =
+        (readProc('net/sockstat') + readProc('net/sockstat6')).match(/^TCP6?: inuse \d+/gm)?.join() ?? '';
+      if (count === counted && look % FULL_LOOK_EVERY !== 0) continue;
+      counted = count;
       const listeners = [...parseListeners(readProc('net/tcp') + readProc('net/tcp6'))].sort(
         ([a], [b]) => a - b,
       );

@@ -36,7 +36,8 @@ export function localPortOf(address: string, origins: Origins): number | null {
     return {
       inside: Number(inside),
       sameHost: url.hostname === host.toLowerCase(),
-      samePort: outside === port,
+      // Behind a share link all ports have one origin, and all but one a path below it.
+      samePort: outside === port && url.pathname === '/',
     };
   });
   const exact = own.find(({ sameHost, samePort }) => sameHost && samePort);

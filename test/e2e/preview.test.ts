@@ -1,10 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { expectAccessible } from '../support/axe.ts';
 import { podman, refusal, useBerth } from '../support/berth.ts';
-import { button, command, screenshot, WAIT_MS } from '../support/browser.ts';
+import { browser, button, command, screenshot, WAIT_MS } from '../support/browser.ts';
 import { describeDesktop, openDesktop } from '../support/desktop.ts';
 import { request, serve } from '../support/http.ts';
 import { openWebApp, replyWith, webApp } from '../support/webApp.ts';
@@ -28,18 +27,8 @@ beforeAll(async () => {
 });
 afterAll(() => host[Symbol.dispose]());
 
-let launched;
 const workbenchErrors = [];
-/** Playwright switches the partitioning of frames' storage off, and with it their storage. Users have it on. */
-const browser = () =>
-  (launched ??= chromium.launch({
-    executablePath: process.env.BERTH_CHROMIUM,
-    args: ['--disable-gpu', '--disable-quic', '--disable-features=Translate'],
-  }));
-afterAll(async () => {
-  await (await launched)?.close();
-  expect(workbenchErrors).toEqual([]);
-});
+afterAll(() => expect(workbenchErrors).toEqual([]));
 
 const draft = async () => (await berth.api.app.preferences.query())[`${id}/draft`]?.references.at(-1);
 

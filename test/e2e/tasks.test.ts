@@ -28,14 +28,14 @@ test('a window holds what it shows, asks "Still there?", and wakes a sandbox onl
   await using page = await openWorkbench(berth, { session });
   const heading = previewOf(page).getByText('Tides');
   await heading.waitFor();
-  await set({ turnedAwaySeconds: 0, closedSeconds: 0, askAfterSeconds: 2 });
+  await set({ turnedAwaySeconds: 0, closedSeconds: 0, askAfterSeconds: 2, countdownSeconds: 600 });
   await expect.poll(() => berth.api.awake.heldBy.query({ id })).toEqual(['viewer']);
   const card = page.getByRole('alert', { name: 'Still there?' });
   await card.waitFor();
   await screenshot(page, 'still-there');
-  await set({ askAfterSeconds: 300, countdownSeconds: 600 });
+  const shown = await card.elementHandle();
   await heading.click();
-  await card.waitFor({ state: 'detached' });
+  await shown.waitForElementState('hidden');
 
   await set({ askAfterSeconds: 0, countdownSeconds: 1 });
   await page.getByText('Preview paused').waitFor();

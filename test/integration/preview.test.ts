@@ -235,7 +235,7 @@ describe('ports', () => {
     );
     const url = (await berth.cli(['expose', id, '5432', '--tcp'])).stdout.trim();
     expect(url).toMatch(/^tcp:\/\/127\.0\.0\.1:\d+$/);
-    const payload = randomBytes(20_000).toString('hex');
+    const payload = randomBytes(2_000_000).toString('hex');
     expect((await exchange(url, payload)) === `hello ${payload}`).toBe(true);
     expect(
       await exchange(url, 'POST / HTTP/1.1\r\nOrigin: http://other.test\r\n\r\n').catch(() => ''),

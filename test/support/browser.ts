@@ -15,7 +15,8 @@ export function browser() {
     throw new Error('BERTH_CHROMIUM is not set. Run the tests with `npm test`.');
   launched ??= chromium.launch({
     executablePath: process.env.BERTH_CHROMIUM,
-    args: ['--disable-gpu', '--disable-quic'],
+    // The last replaces Playwright's own list, which switches off the partitioned storage that users' frames have.
+    args: ['--disable-gpu', '--disable-quic', '--disable-features=Translate'],
   });
   return launched;
 }

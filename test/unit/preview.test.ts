@@ -18,9 +18,9 @@ const offline = { online: false, allowed: [] };
 const rest = fc.tuple(fc.constantFrom('/', '?', '#'), fc.string()).map((parts) => parts.join(''));
 
 describe('addresses', () => {
-  test('every name of this computer leads to the session, with the rest unchanged', () => {
+  test('every name of this computer leads to the session, with the rest unchanged', async () => {
     const name = fc.constantFrom('localhost', 'LOCALHOST', '127.0.0.1', '[::1]', '0.0.0.0', 'app.localhost');
-    fc.assert(
+    await fc.assert(
       fc.property(fc.constantFrom('http', 'ws'), name, rest, (scheme, host, tail) => {
         expect(toPublic(`${scheme}://${host}:8000${tail}`, origins)).toBe(
           `${scheme}://app.localhost:20002${tail}`,
@@ -30,7 +30,7 @@ describe('addresses', () => {
     );
   });
 
-  test('any other address stays', () => {
+  test('any other address stays', async () => {
     const near = [
       'http://localhost:80000',
       'http://localhost.test:8000',
@@ -38,7 +38,7 @@ describe('addresses', () => {
       '/a',
       origins[5173],
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(fc.webUrl(), fc.constantFrom(...near)), rest, (start, tail) => {
         expect(toPublic(start + tail, origins)).toBe(start + tail);
       }),
@@ -57,12 +57,12 @@ describe('addresses', () => {
     });
   });
 
-  test('nothing typed into the address bar leaves the session', () => {
+  test('nothing typed into the address bar leaves the session', async () => {
     const typed = fc.tuple(
       fc.constantFrom('', '//', '\\', '@', 'localhost:8000', origins[8000]),
       fc.oneof(fc.string(), fc.webUrl()),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(typed, (parts) => {
         const place = parseAddress(parts.join(''), 5173, origins);
         if (place) expect(new URL(origins[5173] + place.route).origin).toBe(origins[5173]);
@@ -147,8 +147,8 @@ describe('HTML', () => {
     '\xff\xfe<\0p\0>\0',
   ];
 
-  test('the script comes before anything that runs, however the page is cut into chunks', () => {
-    fc.assert(
+  test('the script comes before anything that runs, however the page is cut into chunks', async () => {
+    await fc.assert(
       fc.property(fc.constantFrom(...PAGES), fc.array(fc.nat(110)), (wanted, cuts) => {
         const page = wanted.replace('@', '');
         const edges = [0, ...cuts.map((cut) => cut + 2).sort((a, b) => a - b)];
@@ -172,8 +172,8 @@ describe('HTML', () => {
 });
 
 describe('source files', () => {
-  test('a place in built code leads to its line', () => {
-    fc.assert(
+  test('a place in built code leads to its line', async () => {
+    await fc.assert(
       fc.property(fc.array(fc.nat(40), { minLength: 1, maxLength: 30 }), (gaps) => {
         const source = gaps.map((gap, index) => `${'\n'.repeat(gap)}call${index}_();`).join('\n');
         const { code, map } = transformSync(source, {

@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { toPublic } from '../../src-main/preview/site.ts';
 import { parseListen, shareAddresses } from '../../src-main/share/addresses.ts';
 import { judge, nameKey, plainPath, referencesIn } from '../../src-main/share/filePolicy.ts';
 import { Guesses } from '../../src-main/share/guesses.ts';
@@ -103,6 +104,13 @@ test('the default address is on the local network, and never a public one or a b
   expect(parseListen('localhost:8080')).toEqual({ address: '127.0.0.1', port: 8080 });
   for (const bad of ['example.com', '1.2.3', '127.0.0.1:0', ''])
     expect(() => parseListen(bad)).toThrow('not an IPv4 address');
+});
+
+test("behind one origin, an app's own address stays, and another port's gets its path", () => {
+  const origins = { 3000: 'https://demo.example/__share/port/3000', 5173: 'https://demo.example' };
+  expect(toPublic('wss://demo.example/?token=1', origins)).toBe('wss://demo.example/?token=1');
+  expect(toPublic('http://localhost:3000/a', origins)).toBe(`${origins[3000]}/a`);
+  expect(toPublic(`${origins[3000]}/a`, origins)).toBe(`${origins[3000]}/a`);
 });
 
 test("Berth's cookies are taken out, and the app's stay as they were", () => {
