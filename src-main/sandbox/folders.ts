@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
 import { parentsOf } from '../common/paths.ts';
+import { usesPlugAndPlay } from '../sessions/detect/packageManager.ts';
 import {
   foldersWith,
   type Layout,
@@ -37,10 +38,15 @@ export interface FolderPlan {
   caches: string[];
 }
 
-async function nodePackages(root: string, layout: Layout): Promise<string[]> {
+/** All Node packages, and those of them that must have no node_modules. */
+async function nodePackages(root: string, layout: Layout): Promise<{ node: string[]; bare: string[] }> {
   // A broken manifest is for setup to complain about.
   const projects = await nodeProjects(root, layout).catch(() => null);
-  return projects ? [...projects].flat(2) : foldersWith(layout, ['package.json']);
+  if (!projects) return { node: foldersWith(layout, ['package.json']), bare: [] };
+  const bare: string[] = [];
+  for (const [way, members] of projects)
+    if (await usesPlugAndPlay({ root, layout, notes: [] }, way)) bare.push(way, ...members);
+  return { node: [...projects].flat(2), bare };
 }
 
 /** Decides which folders of a workspace are the session's own. */
@@ -51,11 +57,11 @@ export async function planFolders(
   const whole = await scanLayout(workspace.path, [home.data, home.runtime]);
   // The same dependencies either way, so that a session in place and a clone share a seal. Host git stays out of a clone.
   const layout = workspace.kind === 'in-place' ? await withoutIgnored(workspace.path, whole) : whole;
-  const node = await nodePackages(workspace.path, layout);
+  const { node, bare } = await nodePackages(workspace.path, layout);
   const python = outermost(foldersWith(layout, PYTHON_FILES));
   const { join } = path.posix;
   const dependencies = [
-    ...node.map((way) => join(way, 'node_modules')),
+    ...node.filter((way) => !bare.includes(way)).map((way) => join(way, 'node_modules')),
     ...python.map((way) => join(way, '.venv')),
     ...settings.private.map((way) => join(way, '.')),
   ];
@@ -63,7 +69,8 @@ export async function planFolders(
   if (workspace.kind === 'in-place') {
     for (const [way, names] of whole) {
       if (way && names.has('pyvenv.cfg')) caches.push(way);
-      for (const name of ['node_modules', '.venv', '.tox']) if (names.has(name)) caches.push(join(way, name));
+      for (const name of ['.venv', '.tox', ...(bare.includes(way) ? [] : ['node_modules'])])
+        if (names.has(name)) caches.push(join(way, name));
       const isPackage = node.includes(way);
       for (const [marker, folders] of BUILD_CACHES) {
         const used = isPackage && [...names].some((name) => marker.test(name));

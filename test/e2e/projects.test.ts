@@ -1,10 +1,14 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { expectAccessible } from '../support/axe.ts';
 import { useBerth } from '../support/berth.ts';
 import { button, command, openWorkbench, previewOf, screenshot, terminalText } from '../support/browser.ts';
+import { testImage } from '../support/images.ts';
+import { makeProject, writeFiles } from '../support/project.ts';
 import { djangoProject } from '../support/projects.ts';
 
 const berth = useBerth();
+// The first time, this installs Debian's packages.
+beforeAll(() => testImage('django'), 600_000);
 
 test('a Django project with PostgreSQL goes from Open a folder to its preview on one approval', async () => {
   const folder = await djangoProject();
@@ -53,19 +57,47 @@ test('a Django project with PostgreSQL goes from Open a folder to its preview on
   await page.keyboard.press('Escape');
   await command(page, 'Switch the network to Offline');
   await button(page, 'Network: Offline').waitFor();
+});
 
+test('a project is prepared for offline, and its environment is offered when setup cannot download', async () => {
+  await berth.removeSessions();
+  const folder = makeProject(
+    {
+      'index.html': '<h1>Aboard</h1>',
+      'berth.json': {
+        image: await testImage('musl'),
+        setup: 'if [ -e unplugged ]; then echo getaddrinfo EAI_AGAIN; exit 1; fi',
+        services: { web: { command: 'httpd -f -p $PORT', port: 8000, frontend: true } },
+        migrate: 'test ! -e unplugged',
+      },
+    },
+    { name: 'shop' },
+  );
+  const first = await berth.open(folder);
+  await using page = await openWorkbench(berth, { session: first, viewport: { width: 1024, height: 700 } });
+  await button(page, 'Network: Offline').waitFor();
   await command(page, 'Prepare for offline');
   await button(page, 'Prepare').click();
   const done = page.getByRole('dialog', { name: 'Ready for offline' });
-  await done.getByText('db answers on port 5432.').waitFor({ timeout: 180_000 });
   await done.getByText('web listens on port 8000.').waitFor();
-  await screenshot(page, 'projects-offline');
   await expectAccessible(page);
   await button(done, 'Close').click();
+
+  writeFiles(folder, { unplugged: '', 'requirements.txt': '' });
+  await berth.api.sessions.create.mutate({ folder, name: 'On the plane' });
+  await berth.api.sessions.remove.mutate({ id: first.id, force: true });
+  await page.getByText('On the plane').first().click();
+  await page.getByText('requirements.txt changed since').waitFor();
+  await screenshot(page, 'projects-last-good');
+  await button(page, 'Use the last good environment').click();
+  await previewOf(page).getByRole('heading', { name: 'Aboard' }).waitFor();
+  await button(page, 'Run again').waitFor();
+  await screenshot(page, 'projects-migrate');
+
   await command(page, 'Show storage');
   await button(page, 'Forget shop').waitFor();
   await screenshot(page, 'projects-storage');
   await button(page, 'Forget shop').click();
   await button(page, 'Forget').click();
   await button(page, 'Forget shop').waitFor({ state: 'hidden' });
-}, 400_000);
+});

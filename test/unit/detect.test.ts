@@ -334,6 +334,8 @@ test('private folders: installs everywhere, caches only in place, and none behin
     dependencies: installs,
     caches: ['api/env', 'apps/web/.next'],
   });
+  writeFiles(folder, { 'yarn.lock': '__metadata:' });
+  expect((await plan('clone')).dependencies).toEqual(['api/.venv']);
   symlinkSync(tempFolder(), path.join(folder, 'link'));
   const folders = ['link/node_modules', 'gone/node_modules', 'api/.venv'].map((way) => ({ path: way }));
   expect(await mountable(folder, folders)).toEqual([{ path: 'api/.venv' }]);

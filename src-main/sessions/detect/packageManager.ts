@@ -11,6 +11,7 @@ const LTS_NAMES: Record<string, string> = {
 };
 /** By the major version of the lockfile's format. */
 const PNPM_FOR_LOCKFILE: Record<string, string> = { 5: '7', 6: '8' };
+const MODERN_YARN = '@yarnpkg/cli-dist';
 const LOCKFILES = {
   pnpm: ['pnpm-lock.yaml'],
   yarn: ['yarn.lock'],
@@ -52,7 +53,7 @@ export async function packageManager(project: Project, way: string, field = '') 
   }
   const modern = pinned ? Number.parseInt(pinned, 10) > 1 : head.includes('__metadata:');
   return modern
-    ? plan(`@yarnpkg/cli-dist@${pinned ?? 4}`, `yarn install${lock ? ' --immutable' : ''}`)
+    ? plan(`${MODERN_YARN}@${pinned ?? 4}`, `yarn install${lock ? ' --immutable' : ''}`)
     : plan(`yarn@${pinned ?? 1}`, `yarn install ${lock ? '--frozen-lockfile' : '--no-lockfile'}`);
 }
 
@@ -90,4 +91,12 @@ export async function nodeRuntime(
     image: other ? officialImage('node', version) : null,
     file: pinned?.file ?? at(way, 'package.json'),
   };
+}
+
+/** Yarn 2 and later use no node_modules unless told to, and fail on one that they cannot remove. */
+export async function usesPlugAndPlay(project: Project, way: string): Promise<boolean> {
+  const field = /"packageManager":\s*"([^"]*)"/.exec(await peek(project, way, 'package.json'))?.[1];
+  const { tools } = await packageManager(project, way, field);
+  const linker = /^nodeLinker:\s*['"]?([\w-]+)/m.exec(await peek(project, way, '.yarnrc.yml'))?.[1] ?? 'pnp';
+  return linker === 'pnp' && tools.some((tool) => tool.includes(MODERN_YARN));
 }
