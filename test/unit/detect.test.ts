@@ -137,6 +137,22 @@ test.each([
     /rails server/,
     3000,
   ],
+  [
+    'Poetry',
+    { 'pyproject.toml': '', 'poetry.lock': '', 'app.py': 'import streamlit as st' },
+    null,
+    /poetry install/,
+    /streamlit run app\.py/,
+    8501,
+  ],
+  [
+    'Pipenv',
+    { Pipfile: '', 'Pipfile.lock': '', 'manage.py': '' },
+    null,
+    /pipenv sync --dev$/,
+    /runserver/,
+    8000,
+  ],
   ['HTML', { 'index.html': '' }, null, /^$/, /http\.server/, 5500],
 ])('%s is recognised', async (_, files, image, setup, command, port) => {
   expect(await settingsOf(files)).toMatchObject({
