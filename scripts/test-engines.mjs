@@ -76,7 +76,14 @@ function rootless(stack) {
     NODE_EXTRA_CA_CERTS,
     NO_COLOR,
   };
-  return { cwd: copy, env, uid: Number(uid), gid: Number(gid), node: path.join(copy, 'node/bin/node') };
+  const user = { uid: Number(uid), gid: Number(gid) };
+  if (!succeeds('test', ['-w', '/dev/net/tun'], user)) {
+    console.error(
+      `${USER} may not open /dev/net/tun, so sessions get no network, and tests that need one fail.`,
+    );
+    env.BERTH_TEST_NETWORK = 'none';
+  }
+  return { cwd: copy, env, ...user, node: path.join(copy, 'node/bin/node') };
 }
 
 function main([name, ...args]) {

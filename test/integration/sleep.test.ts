@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { openSocket } from '../../src-main/api/client.ts';
@@ -48,6 +49,18 @@ test('an idle sandbox is frozen and goes on where it was; later it is stopped, a
     id,
     'ls /installed node_modules/package && until curl -s localhost:8000; do sleep 0.1; done; test -e /tmp/pid',
   );
+});
+
+test('a sandbox rests as far as its engine allows: frozen or, where that is refused, stopped', async () => {
+  const { id } = await berth.open(makeProject());
+  await berth.sh(id, 'touch /installed');
+  const freezes = spawnSync('podman', ['pause', berth.container(id)]).status === 0;
+  if (freezes) podman('unpause', berth.container(id));
+  await reaches(id, 'ready');
+  await set({ turnedAwaySeconds: 0 });
+  await reaches(id, freezes ? 'paused' : 'stopped');
+  await berth.api.sandbox.start.mutate({ id });
+  await berth.sh(id, 'ls /installed');
 });
 
 test('a pin and a busy terminal hold a sandbox; one with only an idle server sleeps', async () => {

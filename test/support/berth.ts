@@ -75,7 +75,9 @@ export class Berth {
 
   /** Approves a project's settings and gives its new, ready session. */
   async open(folder, options = {}) {
-    const { id } = await this.api.sessions.create.mutate({ folder, yes: true, ...options });
+    // Set where the engine can make no network; see scripts/test-engines.mjs.
+    const overrides = { network: process.env.BERTH_TEST_NETWORK, ...options.overrides };
+    const { id } = await this.api.sessions.create.mutate({ folder, yes: true, ...options, overrides });
     const session = await this.settled(id);
     expect(session.problem).toBeNull();
     expect(session.state).toBe('ready');
