@@ -1,3 +1,4 @@
+import { messageOf } from '../common/errors.ts';
 import { libpod, nullIfGone } from './client.ts';
 import type { Podman } from './engine.ts';
 import { type Labels, ownedBy } from './labels.ts';
@@ -16,6 +17,9 @@ export async function attachNetwork({ docker }: Podman, name: string, container:
 export async function detachNetwork({ docker }: Podman, name: string, container: string): Promise<void> {
   await libpod(docker, 'POST', `/networks/${name}/disconnect`, {
     body: { Container: container, Force: true },
+  }).catch((error) => {
+    // For a container on no network, Podman 5 still reports the default one.
+    if (!messageOf(error).includes('is not connected to network')) throw error;
   });
 }
 

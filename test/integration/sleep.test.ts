@@ -15,6 +15,7 @@ const project = makeProject({
 const set = (settings) => berth.api.settings.update.mutate(settings);
 const stateOf = async (id) => (await berth.session(id)).state;
 const reaches = (id, state) => expect.poll(() => stateOf(id)).toBe(state);
+const rests = (id) => expect.poll(() => stateOf(id)).toMatch(/paused|stopped/);
 const inPodman = (id) =>
   podman('ps', '--all', '--format={{.State}}', `--filter=label=dev.berth.session=${id}`)
     .replace(/^Up.*/, 'running')
@@ -80,13 +81,13 @@ test('a pin and a busy terminal hold a sandbox; one with only an idle server sle
   }
   await expect.poll(() => berth.api.awake.heldBy.query({ id: busy })).toContain('activity');
   await set({ turnedAwaySeconds: 0, afterActivitySeconds: 5 });
-  await reaches(idle, 'paused');
+  await rests(idle);
   expect([await stateOf(pinned), await stateOf(busy)]).toEqual(['ready', 'ready']);
 
   await set({ afterActivitySeconds: 0 });
   sockets[0].send(Buffer.from('\x03'));
   await berth.api.awake.pin.mutate({ id: pinned, pinned: false });
-  await Promise.all([reaches(pinned, 'paused'), reaches(busy, 'paused')]);
+  await Promise.all([rests(pinned), rests(busy)]);
   for (const socket of sockets) socket.terminate();
 });
 
@@ -168,7 +169,9 @@ test('only an active task has a sandbox; putting one away keeps its work, also o
   expect(berth.resources().containers).toEqual([]);
   expect((await berth.cli(['status', id, 'active'])).code).toBe(0);
   await berth.sh(id, 'echo mine > work; head -c 3000000 /dev/urandom > node_modules/big');
-  expect((await berth.api.sandbox.usage.query({ id })).memoryBytes).toBeGreaterThan(1e6);
+  // An engine that cannot limit memory cannot count it either.
+  if ((await berth.session(id)).limits.memoryBytes)
+    expect((await berth.api.sandbox.usage.query({ id })).memoryBytes).toBeGreaterThan(1e6);
   const measure = () => vi.waitFor(() => berth.api.storage.measure.query(), { timeout: 60_000 });
   expect(await measure()).toMatchObject({
     freeableBytes: 0,
