@@ -8,6 +8,7 @@ import { openProjects } from './sessions/feature.ts';
 import type { Home } from './store/home.ts';
 import type { Vault } from './store/vault.ts';
 import { Terminals } from './terminal/terminals.ts';
+import { openWays } from './ways/feature.ts';
 
 function openTools(home: Home, stack: AsyncDisposableStack) {
   const foundation = openFoundation(home, stack);
@@ -29,7 +30,8 @@ export type Tools = ReturnType<typeof openTools>;
 /** Puts the features together. It has no logic of its own. */
 export function openWorkbench(home: Home, stack: AsyncDisposableStack, vault?: Vault) {
   const tools = openTools(home, stack);
-  return { ...tools, ...openAgent(tools, stack, vault) };
+  const bench = { ...tools, ...openAgent(tools, stack, vault) };
+  return { ...bench, ...openWays(bench, stack) };
 }
 
 export type Workbench = ReturnType<typeof openWorkbench>;

@@ -104,21 +104,19 @@ export class Chat extends EventEmitter<Events> {
     this.changes.announce('agent.activity');
   }
 
-  /** Drops all after a row, for the agent too. No turn may be running. */
-  cut(id: string, lastKept: number): void {
+  all(id: string): Row[] {
     this.flush();
-    this.store.cut(id, lastKept);
-    this.#reset(id);
+    return this.store.all(id);
   }
 
-  /** Replaces a session's rows with another's, up to and with `last`. */
-  copy(from: string, to: string, last?: number): void {
-    this.flush();
-    this.store.copy(from, to, last);
-    this.#reset(to);
+  lastSeq(id: string): number {
+    return this.store.lastSeq(id);
   }
 
-  #reset(id: string): void {
+  /** Replaces every row, for the agent too. No turn may be running. */
+  replace(id: string, rows: Row[]): void {
+    this.flush();
+    this.store.replace(id, rows);
     this.emit('reset', id);
     this.changes.announce('agent', id);
   }

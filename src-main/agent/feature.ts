@@ -1,9 +1,10 @@
 import { Artifacts } from '../artifacts/artifacts.ts';
 import { ArtifactOrigin } from '../artifacts/origin.ts';
-import { Snapshots } from '../checkpoints/snapshots.ts';
+import { Checkpoints } from '../checkpoints/checkpoints.ts';
+import { openRecording } from '../checkpoints/feature.ts';
 import { ChatStore } from '../store/chat.ts';
 import { KeyStore } from '../store/keys.ts';
-import { SnapshotStore } from '../store/snapshots.ts';
+
 import type { Vault } from '../store/vault.ts';
 import type { Tools } from '../workbench.ts';
 import { Agents } from './agents.ts';
@@ -18,21 +19,24 @@ import { Turns } from './turns.ts';
 export function openAgent(tools: Tools, stack: AsyncDisposableStack, vault?: Vault) {
   const { home, db, changes, preferences } = tools;
   const chat = stack.adopt(new Chat(new ChatStore(db), changes), (each) => each.flush());
+  const { snapshots, ...recording } = openRecording({ ...tools, chat }, stack);
   const own = {
     chat,
     models: new Models(preferences, new KeyStore(home, vault)),
-    snapshots: stack.use(new Snapshots(home, new SnapshotStore(db))),
+    snapshots,
     artifacts: new Artifacts(home, chat, changes),
     attachments: new Attachments(home),
   };
-  const parts = { ...tools, ...own };
+  const parts = { ...tools, ...own, ...recording };
   const [permissions, records] = [new Permissions(parts), new Records(parts)];
   announcePreviews(parts);
+  const turns = stack.use(new Turns({ ...parts, permissions, records, agents: new Agents(parts) }));
   return {
     ...own,
     permissions,
     records,
     artifactOrigin: stack.use(new ArtifactOrigin(own.artifacts)),
-    turns: stack.use(new Turns({ ...parts, permissions, records, agents: new Agents(parts) })),
+    turns,
+    checkpoints: new Checkpoints({ ...parts, turns }),
   };
 }

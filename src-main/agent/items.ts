@@ -86,13 +86,16 @@ export interface EndItem {
 }
 
 export type Item =
-  | ({ kind: 'user' } & Message)
+  /** `checkpoint` is the one that was taken before its turn. */
+  | ({ kind: 'user'; checkpoint?: string } & Message)
   | { kind: 'text'; text: string }
   | { kind: 'thought'; text: string }
   | ToolItem
   | { kind: 'plan'; entries: { text: string; status: 'pending' | 'in_progress' | 'completed' }[] }
   | { kind: 'notice'; text: string; detail?: string }
   | { kind: 'preview'; port: number }
+  /** With `undoes` it marks a rewind, and names what the session was before. */
+  | { kind: 'checkpoint'; checkpoint: string; text: string; undoes?: boolean }
   | ({ kind: 'artifact' } & Artifact)
   | EndItem
   /** What the built-in agent remembers. These two are never shown; a recap replaces all before it. */

@@ -1,4 +1,5 @@
 import type { Artifacts } from '../artifacts/artifacts.ts';
+import type { Recorder } from '../checkpoints/recorder.ts';
 import type { Snapshots } from '../checkpoints/snapshots.ts';
 import type { Tools } from '../workbench.ts';
 import type { Attachments } from './attachments.ts';
@@ -10,6 +11,7 @@ export interface Parts extends Tools {
   chat: Chat;
   models: Models;
   snapshots: Snapshots;
+  recorder: Recorder;
   artifacts: Artifacts;
   attachments: Attachments;
 }

@@ -1,9 +1,11 @@
 import type { Difference } from '../checkpoints/difference.ts';
+import { workScope } from '../checkpoints/scopes.ts';
 import { type Entry, type Scope, toText } from '../checkpoints/tree.ts';
 import { BerthError } from '../common/errors.ts';
 import { decodeText } from '../files/text.ts';
 import { WORKSPACE } from '../guest/layout.ts';
 import type { Handle } from '../sandbox/handle.ts';
+import { headline } from './clip.ts';
 import type { RowOf } from './items.ts';
 import type { Parts } from './parts.ts';
 
@@ -11,27 +13,9 @@ import type { Parts } from './parts.ts';
 export const KEPT_TURNS = 50;
 /** Freeing space walks the whole store, so it is done once in this many turns. */
 const TURNS_PER_SWEEP = 25;
+const MAX_LABEL_CHARS = 120;
 const MAX_LISTED_FILES = 2000;
 const MAX_SHOWN_BYTES = 2 * 1024 * 1024;
-
-/** The user's work, with ignored files such as `.env`, but not what tools install or cache. */
-const WORK: Omit<Scope, 'skipWays'> = {
-  root: WORKSPACE,
-  skipNames: [
-    '.git',
-    'node_modules',
-    '__pycache__',
-    '.next',
-    '.nuxt',
-    '.svelte-kit',
-    '.turbo',
-    '.parcel-cache',
-  ],
-  skipMarkers: ['CACHEDIR.TAG', 'pyvenv.cfg'],
-  maxFileBytes: 64 * 1024 * 1024,
-  maxEntries: 500_000,
-  maxBytes: 4 * 1024 ** 3,
-};
 
 const leaf = (entry: Entry | null) => (entry?.kind === 'folder' ? null : entry);
 
@@ -47,14 +31,28 @@ export class Records {
   constructor(private readonly parts: Parts) {}
 
   #scope(id: string): Scope {
-    return {
-      ...WORK,
-      skipWays: this.parts.sessions.get(id).environment?.folders.map(({ path }) => path) ?? [],
-    };
+    return workScope(this.parts.sessions.get(id));
+  }
+
+  /** Takes the checkpoint before a turn, and gives its workspace. A retry has no message of its own. */
+  async checkpoint(id: string, retry: boolean, signal: AbortSignal): Promise<string> {
+    const { chat, recorder, snapshots } = this.parts;
+    const [message] = retry ? [] : chat.latest(id, 'user', 1);
+    const label = headline(message?.text ?? '', MAX_LABEL_CHARS) || (retry ? 'Retry' : 'A message');
+    const taken = await recorder.take(
+      id,
+      { label, reason: 'turn', seq: message && message.seq - 1 },
+      { signal },
+    );
+    snapshots.keep(id, WORKSPACE, [taken.tree]);
+    if (message) chat.put(id, { ...message, checkpoint: taken.id });
+    return taken.tree;
   }
 
   take(id: string, handle: Handle, signal?: AbortSignal): Promise<string> {
-    return this.parts.snapshots.take(id, handle, this.#scope(id), signal);
+    return this.parts.snapshots.take(id, handle, this.#scope(id), signal, {
+      tally: this.parts.recorder.tally(id),
+    });
   }
 
   async count(before: string, after: string): Promise<number> {

@@ -88,10 +88,22 @@ export async function runTurn(
     using _watch = whenDown(crew, id, (error) => down.abort(error));
     await records.finishLate(id).catch(logged(`Recording ${id}`));
     const [failed] = retry ? chat.latest(id, 'end', 1) : [];
-    const now = await records.take(id, sandbox.handle, signal).catch((error) => {
+    const filesOnly = async (error: unknown) => {
       signal.throwIfAborted();
-      return unrecorded(error);
-    });
+      const tree = await records.take(id, sandbox.handle, signal);
+      transcript.notice(
+        'No checkpoint was taken, so only the files of this turn can be undone.',
+        messageOf(error),
+      );
+      return tree;
+    };
+    const now = await records
+      .checkpoint(id, retry, signal)
+      .catch(filesOnly)
+      .catch((error) => {
+        signal.throwIfAborted();
+        return unrecorded(error);
+      });
     // A retry and the try before it are one change, unless somebody worked in between.
     note({ before: now && now === failed?.after && !failed.undone ? failed.before : now });
 

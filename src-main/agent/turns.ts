@@ -22,6 +22,8 @@ export class Turns {
   readonly #running = new Map<string, { stop: AbortController; ended: Promise<void> }>();
   /** Turns, undoing and late records each need the workspace to themselves. */
   readonly #workspace = new Queue();
+  /** By session: how many jobs are under way that no turn may begin during. */
+  readonly #reserved = new Map<string, number>();
   #closing = false;
 
   constructor(private readonly crew: Crew) {
@@ -112,7 +114,7 @@ export class Turns {
   retry(id: string): void {
     const { chat } = this.crew;
     const [[end], [message]] = [chat.latest(id, 'end', 1), chat.latest(id, 'user', 1)];
-    if (this.#running.has(id) || !message || !end || end.outcome === 'done')
+    if (this.#running.has(id) || this.#reserved.has(id) || !message || !end || end.outcome === 'done')
       throw new BerthError('conflict', 'There is no turn to retry.');
     // `berth send --yes` spoke for its own run only.
     const options = { ...message.options, yes: false };
@@ -127,12 +129,27 @@ export class Turns {
     await running?.ended;
   }
 
-  undo(id: string, seq?: number) {
+  /** Runs a job that needs the workspace and the chat to itself. A message that is sent meanwhile waits. */
+  async between<T>(id: string, job: () => Promise<T>): Promise<T> {
     if (this.#running.has(id))
       throw new BerthError('conflict', 'The agent is still working.', { fix: 'Stop it first.' });
-    // An agent in the sandbox remembers files as it left them; the next one is told of the undoing.
-    this.crew.agents.dismiss(id);
-    return this.#workspace.run(() => this.crew.records.undo(id, seq), id);
+    this.#reserved.set(id, (this.#reserved.get(id) ?? 0) + 1);
+    try {
+      return await this.#workspace.run(job, id);
+    } finally {
+      const left = (this.#reserved.get(id) ?? 1) - 1;
+      if (left > 0) this.#reserved.set(id, left);
+      else this.#reserved.delete(id);
+      this.#next(id);
+    }
+  }
+
+  undo(id: string, seq?: number) {
+    return this.between(id, () => {
+      // An agent in the sandbox remembers files as it left them; the next one is told of the undoing.
+      this.crew.agents.dismiss(id);
+      return this.crew.records.undo(id, seq);
+    });
   }
 
   activity() {
@@ -145,7 +162,7 @@ export class Turns {
   }
 
   #next(id: string): void {
-    if (this.#running.has(id) || this.#closing) return;
+    if (this.#running.has(id) || this.#reserved.has(id) || this.#closing) return;
     const { chat } = this.crew;
     const message = chat.state(id).queue.find(({ held }) => !held);
     if (!message) return;

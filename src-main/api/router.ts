@@ -1,6 +1,7 @@
 import { agentRouter } from './routers/agent.ts';
 import { appRouter } from './routers/app.ts';
 import { awakeRouter } from './routers/awake.ts';
+import { checkpointsRouter } from './routers/checkpoints.ts';
 import { filesRouter } from './routers/files.ts';
 import { gitRouter } from './routers/git.ts';
 import { previewRouter } from './routers/preview.ts';
@@ -12,6 +13,7 @@ import { settingsRouter } from './routers/settings.ts';
 import { shareRouter } from './routers/share.ts';
 import { storageRouter } from './routers/storage.ts';
 import { terminalRouter } from './routers/terminal.ts';
+import { waysRouter } from './routers/ways.ts';
 import { router } from './trpc.ts';
 
 /** The one contract between Berth's process and its windows, browsers and command line. */
@@ -27,6 +29,8 @@ export const apiRouter = router({
   files: filesRouter,
   git: gitRouter,
   agent: agentRouter,
+  checkpoints: checkpointsRouter,
+  ways: waysRouter,
   terminal: terminalRouter,
   services: servicesRouter,
   preview: previewRouter,

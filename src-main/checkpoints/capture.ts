@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BerthError } from '../common/errors.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Objects } from './objects.ts';
-import { below, type Entry, type Scope } from './tree.ts';
+import { below, type Entry, hasTree, type Scope } from './tree.ts';
 
 const FOLDERS_PER_CALL = 200;
 const FILES_PER_CALL = 200;
@@ -18,10 +18,13 @@ const common = {
     .regex(/^(?!\.\.?$)[^/\0\u0100-\uffff]+$/),
   mode: z.int().min(0).max(0o7777),
   size: z.int().min(0),
+  uid: z.int().min(0).optional(),
+  gid: z.int().min(0).optional(),
+  mtime: z.int().optional(),
 };
 const entriesSchema = z.array(
   z.union([
-    z.object({ ...common, kind: z.enum(['file', 'folder']), ref: hash }),
+    z.object({ ...common, kind: z.enum(['file', 'pieces', 'folder']), ref: hash }),
     z.object({ ...common, kind: z.enum(['link', 'unkept']), ref: z.string().max(MAX_WAY_BYTES) }),
   ]),
 );
@@ -29,14 +32,22 @@ const entriesSchema = z.array(
 interface Place {
   way: string;
   entry: Entry;
+  /** Which part of a large file. */
+  piece?: number;
 }
 
 /**
  * Brings what the store lacks of a folder in the sandbox, and gives its tree. Every hash that is stored
  * is computed here, so a file that changes meanwhile, or a guest that lies, cannot spoil the store.
  */
-export async function capture(objects: Objects, handle: Handle, scope: Scope, signal?: AbortSignal) {
-  const { root } = scope;
+export async function capture(
+  objects: Objects,
+  handle: Handle,
+  scope: Scope,
+  signal?: AbortSignal,
+  tally = { bytes: 0 },
+) {
+  const { root, exact } = scope;
   const { result: ref } = await handle.call('snapshot.scan', scope, hash, { signal });
   if (objects.has('trees', ref)) return ref;
 
@@ -52,17 +63,20 @@ export async function capture(objects: Objects, handle: Handle, scope: Scope, si
   for (let next = 0; next < folders.length; ) {
     const batch = folders.slice(next, next + FOLDERS_PER_CALL);
     next += batch.length;
-    const input = { root, ways: batch.map(({ way }) => way) };
+    const input = { root, exact, ways: batch.map(({ way }) => way) };
     const schema = z.array(entriesSchema).length(batch.length);
     const { result } = await handle.call('snapshot.folders', input, schema, { signal });
     batch.forEach((folder, index) => {
       folder.entries = result[index] ?? [];
-      for (const entry of folder.entries) {
+      for (const [place, entry] of folder.entries.entries()) {
         const way = below(folder.way, entry.name);
         total.entries++;
         checkLimits(way);
-        if (entry.kind === 'folder' && !objects.has('trees', entry.ref)) folders.push({ way, entry });
-        if (entry.kind === 'file' && !objects.has('blobs', entry.ref)) files.push({ way, entry });
+        if (hasTree(entry) && !objects.has('trees', entry.ref)) folders.push({ way, entry });
+        if (entry.kind !== 'file' || objects.has('blobs', entry.ref)) continue;
+        files.push(
+          folder.entry.kind === 'pieces' ? { way: folder.way, entry, piece: place } : { way, entry },
+        );
       }
     });
   }
@@ -71,11 +85,12 @@ export async function capture(objects: Objects, handle: Handle, scope: Scope, si
   for (const batch of inBatches(files)) {
     const { result, data } = await handle.call(
       'snapshot.files',
-      { root, ways: batch.map(({ way }) => way) },
+      { root, files: batch.map(({ way, piece }) => ({ way, piece })) },
       z.array(z.int().min(0).nullable()).length(batch.length),
       { signal, maxBytes: BYTES_PER_CALL + 2 * scope.maxFileBytes },
     );
     total.bytes += data.length;
+    tally.bytes += data.length;
     checkLimits();
     let offset = 0;
     await Promise.all(

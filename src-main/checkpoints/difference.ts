@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { BerthError } from '../common/errors.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Objects } from './objects.ts';
+import { contentsOf } from './rebuild.ts';
 import { below, type Entry, type Scope, sameEntry, toText } from './tree.ts';
 
 /** Above any scope's number of entries. Trees that name each other many times over could list far more. */
@@ -49,13 +50,20 @@ export interface LeftAlone {
 export async function apply(
   objects: Objects,
   handle: Handle,
-  { root, maxFileBytes }: Scope,
+  { root, maxFileBytes, exact }: Scope,
   differences: Difference[],
 ): Promise<LeftAlone> {
   const changed = new Set<string>();
   const replace = async ({ way, from, to }: Difference) => {
-    const body = to?.kind === 'file' ? await objects.blob(to.ref) : undefined;
-    const input = { root, way, from, to, maxFileBytes };
+    // A damaged record is found before the file is touched.
+    if (to?.kind === 'pieces') for await (const _ of contentsOf(objects, to));
+    const body =
+      to?.kind === 'pieces'
+        ? contentsOf(objects, to)
+        : to?.kind === 'file'
+          ? await objects.blob(to.ref)
+          : undefined;
+    const input = { root, way, from, to, maxFileBytes, exact };
     const { result: done } = await handle.call('snapshot.replace', input, z.boolean(), { body });
     if (done) changed.delete(way);
     else changed.add(way);

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { open, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { randomId, sha256 } from '../common/hash.ts';
@@ -8,10 +8,17 @@ import { type Entry, encodeTree } from './tree.ts';
 /** Up to this size, trips through the thread pool cost more than the write. */
 const SMALL_BYTES = 256 * 1024;
 
+/** Systems write their caches out within half of this. */
+const UNWRITTEN_MS = 60_000;
+const FLUSHED_AT_ONCE = 32;
+
 type Kind = 'blobs' | 'trees';
 
 /** File contents and folder listings by their SHA-256. A tree is stored only after all that it names. */
 export class Objects {
+  /** Files that may be in memory only, with their times, oldest first. */
+  readonly #recent = new Map<string, number>();
+
   constructor(private readonly folder: string) {}
 
   #file(kind: Kind, hash: string): string {
@@ -31,7 +38,27 @@ export class Objects {
     if (bytes.length > SMALL_BYTES) await writeFile(temporary, bytes, { mode: 0o600 });
     else writeFileSync(temporary, bytes, { mode: 0o600 });
     renameSync(temporary, file);
+    this.#recent.set(file, performance.now());
     return hash;
+  }
+
+  /** Forgets the files that the system has written out by itself. */
+  age(): void {
+    for (const [file, time] of this.#recent) {
+      if (performance.now() - time < UNWRITTEN_MS) return;
+      this.#recent.delete(file);
+    }
+  }
+
+  async flush(): Promise<void> {
+    this.age();
+    const files = [...this.#recent.keys()];
+    const flushOne = async (file: string) => {
+      await using opened = await open(file, 'r+').catch(nullIfMissing);
+      await opened?.sync();
+      this.#recent.delete(file);
+    };
+    while (files.length > 0) await Promise.all(files.splice(0, FLUSHED_AT_ONCE).map(flushOne));
   }
 
   async #get(kind: Kind, hash: string): Promise<Buffer> {
@@ -52,7 +79,7 @@ export class Objects {
     const live = { trees: new Set(roots), blobs: new Set<string>() };
     for (const hash of live.trees) {
       for (const { kind, ref } of this.has('trees', hash) ? await this.tree(hash) : []) {
-        if (kind === 'folder') live.trees.add(ref);
+        if (kind === 'folder' || kind === 'pieces') live.trees.add(ref);
         if (kind === 'file') live.blobs.add(ref);
       }
     }

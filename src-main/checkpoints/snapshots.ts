@@ -6,22 +6,31 @@ import type { Home } from '../store/home.ts';
 import type { SnapshotStore } from '../store/snapshots.ts';
 import { capture } from './capture.ts';
 import { apply, compare } from './difference.ts';
+import { type Narrowed, narrow } from './narrow.ts';
 import { Objects } from './objects.ts';
+import { rebuild } from './rebuild.ts';
 import type { Scope } from './tree.ts';
+
+/** Folders whose narrowed form is remembered; about 20 MB. */
+const MAX_NARROWED = 100_000;
+
+export const snapshotFolder = (home: Home): string => path.join(home.data, 'snapshots');
 
 /** Snapshots of folders in sandboxes, in one store for all sessions. Each is named by the hash of its tree. */
 export class Snapshots {
   readonly #objects: Objects;
-  /** A guest remembers one scan per root. */
+  /** A guest remembers one scan per root and kind. */
   readonly #scans = new Queue();
+  readonly #sweeps = new Queue();
   readonly #users = new Set<Promise<unknown>>();
+  readonly #narrowed: Narrowed = new Map();
   #sweep: Promise<void>;
 
   constructor(
     home: Home,
     private readonly store: SnapshotStore,
   ) {
-    this.#objects = new Objects(path.join(home.data, 'snapshots'));
+    this.#objects = new Objects(snapshotFolder(home));
     this.#sweep = this.#objects.finishSweep().catch(logged('Clearing snapshots'));
   }
 
@@ -32,13 +41,55 @@ export class Snapshots {
   }
 
   /** The session keeps the snapshot until `keepOnly` leaves it out, or the session goes. */
-  take(sessionId: string, handle: Handle, scope: Scope, signal?: AbortSignal): Promise<string> {
-    const job = async () => {
-      const tree = await capture(this.#objects, handle, scope, signal);
-      this.store.keep(sessionId, scope.root, tree);
+  take(
+    sessionId: string,
+    handle: Handle,
+    scope: Scope,
+    signal?: AbortSignal,
+    { keptAs = scope.root, tally }: { keptAs?: string; tally?: { bytes: number } } = {},
+  ): Promise<string> {
+    const job = () =>
+      this.#add(sessionId, keptAs, () => capture(this.#objects, handle, scope, signal, tally));
+    return this.#scans.run(job, `${sessionId} ${Boolean(scope.exact)} ${scope.root}`, signal);
+  }
+
+  #add(sessionId: string, keptAs: string, make: () => Promise<string>): Promise<string> {
+    return this.#use(async () => {
+      this.#objects.age();
+      const tree = await make();
+      this.store.keep(sessionId, keptAs, tree);
       return tree;
-    };
-    return this.#scans.run(() => this.#use(job), `${sessionId} ${scope.root}`, signal);
+    });
+  }
+
+  /** What a snapshot with this scope would be, made from an exact one. */
+  narrow(sessionId: string, tree: string, scope: Scope, keptAs: string): Promise<string> {
+    if (this.#narrowed.size > MAX_NARROWED) this.#narrowed.clear();
+    return this.#add(sessionId, keptAs, () => narrow(this.#objects, tree, scope, this.#narrowed));
+  }
+
+  /** Stores text as a snapshot of one file. */
+  takeText(sessionId: string, keptAs: string, text: string): Promise<string> {
+    return this.#add(sessionId, keptAs, async () => {
+      const bytes = Buffer.from(text);
+      const ref = await this.#objects.putBlob(bytes);
+      return this.#objects.putTree([{ name: 'text', kind: 'file', mode: 0, size: bytes.length, ref }]);
+    });
+  }
+
+  readText(tree: string): Promise<string> {
+    return this.#use(async () =>
+      String(await this.#objects.blob((await this.#objects.tree(tree))[0]?.ref ?? '')),
+    );
+  }
+
+  has(tree: string): boolean {
+    return this.#objects.has('trees', tree);
+  }
+
+  /** Makes a folder that nothing else is using exactly as `to` has it. Gives the inherited paths that it lacks. */
+  rebuild(handle: Handle, root: string, from: string | null, to: string, signal?: AbortSignal) {
+    return this.#use(() => rebuild(this.#objects, handle, root, from, to, signal));
   }
 
   compare(from: string, to: string) {
@@ -54,9 +105,9 @@ export class Snapshots {
     return this.#use(async () => apply(this.#objects, handle, scope, await compare(this.#objects, from, to)));
   }
 
-  /** Lets another session keep all of one's snapshots, which costs no space. */
-  share(fromSession: string, toSession: string): void {
-    this.store.share(fromSession, toSession);
+  /** Lets a session keep snapshots that are kept already, which costs no space. */
+  keep(sessionId: string, keptAs: string, trees: string[]): void {
+    for (const tree of trees) this.store.keep(sessionId, keptAs, tree);
   }
 
   /** Gives up a session's other snapshots of this root. `sweep` frees their space. */
@@ -64,15 +115,25 @@ export class Snapshots {
     this.store.keepOnly(sessionId, root, trees);
   }
 
-  /** Frees what no session keeps. */
+  /** Resolves when all that was stored would outlast a power cut. */
+  flush(): Promise<void> {
+    return this.#objects.flush();
+  }
+
+  /** Frees what no session keeps. It waits for a quiet moment, since a user of the store may be waiting for a later one. */
   sweep(): Promise<void> {
-    this.#sweep = Promise.allSettled([this.#sweep, ...this.#users])
-      .then(() => this.#objects.keepOnly(this.store.trees()))
-      .catch(logged('Clearing snapshots'));
-    return this.#sweep;
+    return this.#sweeps.run(async () => {
+      await this.#sweep;
+      while (this.#users.size > 0) await Promise.allSettled(this.#users);
+      this.#sweep = Promise.try(() => this.#objects.keepOnly(this.store.trees())).catch(
+        logged('Clearing snapshots'),
+      );
+      await this.#sweep;
+    });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    await this.#sweeps.pending();
     await this.#sweep;
   }
 }

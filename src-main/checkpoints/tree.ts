@@ -4,12 +4,19 @@
  */
 export interface Entry {
   name: string;
-  /** `unkept` is there but not recorded: too large, unreadable, or a cache folder. */
-  kind: 'file' | 'folder' | 'link' | 'unkept';
+  /**
+   * `unkept` is there but not recorded: too large, unreadable, or a cache folder. `pieces` is a large file
+   * in an exact snapshot: a tree of its parts, so that a change to a database stores only those that differ.
+   */
+  kind: 'file' | 'pieces' | 'folder' | 'link' | 'unkept';
   mode: number;
   size: number;
   /** The SHA-256 of a file or of a folder's tree; a link's target; for `unkept`, a stamp of its last change. */
   ref: string;
+  /** In an exact snapshot. The time is in whole milliseconds. */
+  uid?: number;
+  gid?: number;
+  mtime?: number;
 }
 
 /** What a snapshot holds. */
@@ -25,10 +32,38 @@ export interface Scope {
   maxFileBytes: number;
   maxEntries: number;
   maxBytes: number;
+  /**
+   * Also records owners, times and large files, and names what it leaves out. What has not changed
+   * since this time is taken to come from the layer below.
+   */
+  exact?: { since: number };
 }
 
+export const PIECE_BYTES = 1024 * 1024;
+/** The `ref` of an unkept entry that the layer below has. */
+export const INHERITED = 'inherited';
+
+export const leftOut = (name: string, ref = ''): Entry => ({ name, kind: 'unkept', mode: 0, size: 0, ref });
+
+export const tooLargeToKeep = (name: string, mode: number, size: number, mtime: number): Entry => ({
+  ...leftOut(name, `${size} ${Math.floor(mtime)}`),
+  mode,
+  size,
+});
+
 export const encodeTree = (entries: Entry[]): string =>
-  JSON.stringify(entries.map(({ name, kind, mode, size, ref }) => ({ name, kind, mode, size, ref })));
+  JSON.stringify(
+    entries.map(({ name, kind, mode, size, ref, uid, gid, mtime }) => ({
+      name,
+      kind,
+      mode,
+      size,
+      ref,
+      uid,
+      gid,
+      mtime,
+    })),
+  );
 
 export const sameEntry = (a: Entry | null, b: Entry | null): boolean =>
   a?.kind === b?.kind && a?.mode === b?.mode && a?.ref === b?.ref;
@@ -41,3 +76,5 @@ export const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').to
 
 export const bytePath = (root: string, way: string): Buffer =>
   Buffer.from(way ? `${toBytes(root).replace(/\/$/, '')}/${way}` : toBytes(root), 'latin1');
+
+export const hasTree = ({ kind }: Entry): boolean => kind === 'folder' || kind === 'pieces';

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { addAgentCommands } from './commands/agent.ts';
 import { addAppCommands } from './commands/app.ts';
+import { addCheckpointCommands } from './commands/checkpoints.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addExecCommand } from './commands/exec.ts';
 import { addFileCommands } from './commands/files.ts';
@@ -34,6 +35,7 @@ addFileCommands(program);
 addPreviewCommands(program);
 addAgentCommands(program);
 addShareCommand(program);
+addCheckpointCommands(program);
 
 // `berth cat … | head` closes the pipe early, which is no failure.
 process.stdout.on('error', () => process.exit());

@@ -2,13 +2,17 @@ import { agentOps } from './agent.ts';
 import { fileOps } from './files.ts';
 import type { Op } from './op.ts';
 import { portOps } from './ports.ts';
+import { rebuildOps } from './rebuild.ts';
 import { runOps } from './run.ts';
 import { setupOps } from './setup.ts';
 import { shareOps } from './share.ts';
+import { stillOps } from './still.ts';
 import { terminalOps } from './terminal.ts';
 
 export const ops = {
   ...runOps,
+  ...rebuildOps,
+  ...stillOps,
   ...shareOps,
   ...agentOps,
   ...fileOps,

@@ -3,19 +3,18 @@ import { chmod, lstat, mkdir, open, realpath, rename, rm, rmdir, symlink } from 
 import { below, bytePath, type Entry, sameEntry } from '../checkpoints/tree.ts';
 import { errnoOf, nullIfMissing } from '../common/errors.ts';
 import type { Io } from './op.ts';
-import { describe } from './snapshot.ts';
+import { type Detail, describe } from './snapshot.ts';
 
-export interface Replacement {
+export interface Replacement extends Detail {
   root: string;
   way: string;
   /** What must be there now. */
   from: Entry | null;
   to: Entry | null;
-  maxFileBytes: number;
 }
 
 /** Gives `false`, and touches nothing, where somebody else has changed the path. */
-async function replace({ root, way, from, to, maxFileBytes }: Replacement, io: Io): Promise<boolean> {
+async function replace({ root, way, from, to, ...detail }: Replacement, io: Io): Promise<boolean> {
   const parentWay = way.split('/').slice(0, -1).join('/');
   const [file, parent] = [bytePath(root, way), bytePath(root, parentWay)];
   const realParent = await realpath(parent, 'buffer').catch((error) =>
@@ -25,7 +24,7 @@ async function replace({ root, way, from, to, maxFileBytes }: Replacement, io: I
   if (!realParent?.equals(parent) || !(await lstat(parent)).isDirectory()) return !to;
   const look = async () => {
     const stats = await lstat(file).catch(nullIfMissing);
-    return { stats, entry: stats && (await describe(file, '', stats, maxFileBytes)) };
+    return { stats, entry: stats && (await describe(file, stats, detail)) };
   };
   const { stats, entry: now } = await look();
 
@@ -66,4 +65,11 @@ async function replace({ root, way, from, to, maxFileBytes }: Replacement, io: I
   }
 }
 
-export const restoreOps = { 'snapshot.replace': replace };
+export const restoreOps = {
+  'snapshot.replace': (replacement: Replacement, io: Io) =>
+    replace(replacement, io).catch((error) => {
+      // One path that the sandbox may not change must not keep the others from coming back.
+      if (['EACCES', 'EPERM', 'EROFS', 'EBUSY'].includes(errnoOf(error) ?? '')) return false;
+      throw error;
+    }),
+};

@@ -12,36 +12,72 @@ import {
 } from 'node:fs';
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { below, bytePath, type Entry, encodeTree, type Scope, toBytes } from '../checkpoints/tree.ts';
+import {
+  below,
+  bytePath,
+  type Entry,
+  encodeTree,
+  INHERITED,
+  leftOut,
+  PIECE_BYTES,
+  type Scope,
+  sameEntry,
+  toBytes,
+  tooLargeToKeep,
+} from '../checkpoints/tree.ts';
 import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
+import { foreignWays } from './mounts.ts';
 import type { Io } from './op.ts';
 
 /** A file this young could change again within one tick of its clock, so its hash is not cached. */
 const SETTLED_MS = 2000;
 /** The walk is synchronous, which is several times faster; this often it lets other streams through. */
-const ENTRIES_PER_TURN = 500;
-const CHUNK_BYTES = 1024 * 1024;
+const ENTRIES_PER_TURN = 2000;
+
+const NOT_ASCII = /[\x80-\xff]/;
 /** Non-blocking, in case the file has just become a named pipe. */
 const READING = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-type Hashes = Map<string, { stamp: string; hash: string }>;
+/** What a file holds, as its entry names it. */
+interface Contents {
+  ref: string;
+  pieces?: Entry[];
+}
 
-/** The last scan of each root: its file hashes for the next scan, and its folders for the host to fetch. */
-const scans = new Map<string, { hashes: Hashes; folders: Map<string, Entry[]> }>();
+type Stamp = Pick<Stats, 'size' | 'mtimeMs' | 'ctimeMs' | 'ino'>;
+type Hashes = Map<string, Contents & Stamp>;
+type Folders = Map<string, { ref: string; entries: Entry[] }>;
 
-const stampOf = ({ size, mtimeMs, ctimeMs, ino }: Stats) => `${size} ${mtimeMs} ${ctimeMs} ${ino}`;
+/** The last scan of each scope: its hashes for the next scan, and its folders for the host to fetch. */
+const scans = new Map<string, { hashes: Hashes; folders: Folders }>();
+
+type Scanned = Pick<Scope, 'root' | 'exact'>;
+
+const scanKey = ({ root, exact }: Scanned) => `${Boolean(exact)} ${root}`;
+
+const sameStamp = (a: Stamp, b: Stamp) =>
+  a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino;
+
+const identical = (a: Entry, b: Entry | undefined) =>
+  a.name === b?.name &&
+  sameEntry(a, b) &&
+  a.size === b.size &&
+  a.mtime === b.mtime &&
+  a.uid === b.uid &&
+  a.gid === b.gid;
 
 /** Synchronous, because for a small file each trip through the thread pool costs more than the read. */
-function* chunksOf(file: Buffer): Generator<Buffer> {
+function* chunksOf(file: Buffer, start = 0, most = Infinity): Generator<Buffer> {
   const opened = openSync(file, READING);
   try {
     // Only up to its present size, or a growing log would never end.
-    for (let left = fstatSync(opened).size; left > 0; ) {
-      const buffer = Buffer.allocUnsafe(Math.min(left, CHUNK_BYTES));
-      const length = readSync(opened, buffer);
+    const end = Math.min(fstatSync(opened).size, start + most);
+    for (let at = start; at < end; ) {
+      const buffer = Buffer.allocUnsafe(Math.min(end - at, PIECE_BYTES));
+      const length = readSync(opened, buffer, 0, buffer.length, at);
       if (length === 0) return;
-      left -= length;
+      at += length;
       yield buffer.subarray(0, length);
     }
   } finally {
@@ -49,73 +85,138 @@ function* chunksOf(file: Buffer): Generator<Buffer> {
   }
 }
 
-/** What is at a path, but for a folder's tree. `null` for a socket, pipe or device. */
-export async function describe(
-  file: Buffer,
+export type Detail = Pick<Scope, 'maxFileBytes' | 'exact'>;
+
+async function read(file: Buffer, inPieces: boolean): Promise<Contents> {
+  const [hash, pieces] = [createHash('sha256'), [] as Entry[]];
+  for (const chunk of chunksOf(file)) {
+    if (!inPieces) hash.update(chunk);
+    else
+      pieces.push({
+        name: `${pieces.length}`,
+        kind: 'file',
+        mode: 0,
+        size: chunk.length,
+        ref: sha256(chunk),
+      });
+    if (chunk.length === PIECE_BYTES) await nextTurn();
+  }
+  return inPieces ? { ref: sha256(encodeTree(pieces)), pieces } : { ref: hash.digest('hex') };
+}
+
+/** What is at a path, but for the `ref` of a file or folder. `null` for a socket, pipe or device. */
+function outline(
+  file: string | Buffer,
   name: string,
   stats: Stats,
-  maxFileBytes: number,
-  knownHash?: string,
-): Promise<Entry | null> {
+  { maxFileBytes, exact }: Detail,
+): Entry | null {
   const [mode, size] = [stats.mode & 0o7777, stats.size];
-  if (stats.isDirectory()) return { name, kind: 'folder', mode, size: 0, ref: '' };
-  if (stats.isSymbolicLink())
-    return { name, kind: 'link', mode: 0, size: 0, ref: readlinkSync(file, 'latin1') };
-  if (!stats.isFile()) return null;
-  if (size > maxFileBytes) return { name, kind: 'unkept', mode, size, ref: `${size} ${stats.mtimeMs}` };
-  if (knownHash) return { name, kind: 'file', mode, size, ref: knownHash };
-  const hash = createHash('sha256');
-  for (const chunk of chunksOf(file)) {
-    hash.update(chunk);
-    if (chunk.length === CHUNK_BYTES) await nextTurn();
-  }
-  return { name, kind: 'file', mode, size, ref: hash.digest('hex') };
+  let entry: Entry;
+  if (stats.isDirectory()) entry = { name, kind: 'folder', mode, size: 0, ref: '' };
+  else if (stats.isSymbolicLink())
+    entry = { name, kind: 'link', mode: 0, size: 0, ref: readlinkSync(file, 'latin1') };
+  else if (!stats.isFile()) return null;
+  else if (size > maxFileBytes && !exact) return tooLargeToKeep(name, mode, size, stats.mtimeMs);
+  else entry = { name, kind: size > maxFileBytes ? 'pieces' : 'file', mode, size, ref: '' };
+  if (exact) [entry.uid, entry.gid, entry.mtime] = [stats.uid, stats.gid, Math.floor(stats.mtimeMs)];
+  return entry;
+}
+
+const hasContents = (entry: Entry | null) => entry?.kind === 'file' || entry?.kind === 'pieces';
+
+/** What is at a path, but for a folder's tree. */
+export async function describe(file: Buffer, stats: Stats, detail: Detail): Promise<Entry | null> {
+  const entry = outline(file, '', stats, detail);
+  if (entry && hasContents(entry)) entry.ref = (await read(file, entry.kind === 'pieces')).ref;
+  return entry;
 }
 
 async function scan(scope: Scope, io: Io): Promise<string> {
-  const known = scans.get(scope.root)?.hashes;
+  const { root, exact } = scope;
+  // Either kind of scan of a folder saves the other from reading its files.
+  const [known, alsoKnown] = [{ since: 0 }, undefined].map(
+    (each) => scans.get(scanKey({ root, exact: each }))?.hashes,
+  );
   const hashes: Hashes = new Map();
-  const folders = new Map<string, Entry[]>();
-  const [names, ways] = [new Set(scope.skipNames.map(toBytes)), new Set(scope.skipWays.map(toBytes))];
+  const [folders, earlier]: [Folders, Folders?] = [new Map(), scans.get(scanKey(scope))?.folders];
+  const names = new Set(scope.skipNames.map(toBytes));
+  const ways = new Set([...scope.skipWays.map(toBytes), ...(exact ? foreignWays(root) : [])]);
   const total = { entries: 0, bytes: 0 };
+  const settledBefore = Date.now() - SETTLED_MS;
+  const prefix = toBytes(root).replace(/\/?$/, '/');
+  // A string is cheaper, and means the same while it is ASCII.
+  const plainRoot = !NOT_ASCII.test(prefix);
+  const pathOf = (way: string) => (plainRoot && !NOT_ASCII.test(way) ? prefix + way : bytePath(root, way));
 
-  async function visit(way: string, name: string): Promise<Entry | null> {
-    const file = bytePath(scope.root, way);
+  /** A promise only where there is something to read, since most entries are known and awaiting each would double the time. */
+  function visit(way: string, name: string): Entry | null | Promise<Entry | null> {
+    const file = pathOf(way);
     const stats = lstatSync(file);
-    const [stamp, cached, settled] = [
-      stampOf(stats),
-      known?.get(way),
-      Date.now() - stats.ctimeMs > SETTLED_MS,
-    ];
-    const hash = cached?.stamp === stamp ? cached.hash : undefined;
-    const entry = await describe(file, name, stats, scope.maxFileBytes, hash);
-    if (entry?.kind === 'file') {
-      total.bytes += entry.size;
-      if (settled) hashes.set(way, { stamp, hash: entry.ref });
-    }
-    if (entry?.kind !== 'folder') return entry;
-    const listed = readdirSync(file, 'latin1').sort();
-    if (way && scope.skipMarkers.some((marker) => listed.includes(marker))) return leftOut(name);
-    const entries: Entry[] = [];
-    for (const child of listed) {
-      if (names.has(child) || ways.has(below(way, child))) continue;
-      if (++total.entries % ENTRIES_PER_TURN === 0) await nextTurn(null, { signal: io.signal });
-      if (total.entries > scope.maxEntries || total.bytes > scope.maxBytes) throw tooLarge(scope);
-      const found = await visit(below(way, child), child).catch((error) =>
-        errnoOf(error) === 'EACCES' ? leftOut(child) : nullIfMissing(error),
-      );
-      if (found) entries.push(found);
-    }
-    folders.set(way, entries);
-    return { ...entry, ref: sha256(encodeTree(entries)) };
+    // An overlay copies up a changed file with every folder above it, which gives them all a new ctime.
+    if (way && exact?.since && stats.ctimeMs < exact.since) return leftOut(name, INHERITED);
+    const entry = outline(file, name, stats, scope);
+    if (entry?.kind === 'folder') return visitFolder(way, entry);
+    if (!entry || !hasContents(entry)) return entry;
+    if ((total.bytes += entry.size) > scope.maxBytes) throw tooLarge(scope);
+    const cached = known?.get(way);
+    if (cached && sameStamp(cached, stats)) return complete(way, entry, cached);
+    const other = alsoKnown?.get(way);
+    if (other && sameStamp(other, stats)) return complete(way, entry, other);
+    const { size, mtimeMs, ctimeMs, ino } = stats;
+    return read(bytePath(root, way), entry.kind === 'pieces').then((contents) =>
+      complete(way, entry, { ...contents, size, mtimeMs, ctimeMs, ino }),
+    );
   }
 
-  const root = await visit('', '');
-  scans.set(scope.root, { hashes, folders });
-  return root?.ref ?? '';
-}
+  function complete(way: string, entry: Entry, contents: Contents & Stamp): Entry {
+    if (contents.ctimeMs < settledBefore) hashes.set(way, contents);
+    if (contents.pieces) folders.set(way, { ref: contents.ref, entries: contents.pieces });
+    entry.ref = contents.ref;
+    return entry;
+  }
 
-const leftOut = (name: string): Entry => ({ name, kind: 'unkept', mode: 0, size: 0, ref: '' });
+  async function visitFolder(way: string, entry: Entry): Promise<Entry> {
+    const listed = readdirSync(pathOf(way), 'latin1').sort();
+    if (way && scope.skipMarkers.some((marker) => listed.includes(marker))) return leftOut(entry.name);
+    const entries: Entry[] = [];
+    for (const child of listed) {
+      const childWay = below(way, child);
+      if (names.has(child) || ways.has(childWay)) {
+        if (exact) entries.push(leftOut(child));
+        continue;
+      }
+      if (++total.entries % ENTRIES_PER_TURN === 0) await nextTurn(null, { signal: io.signal });
+      if (total.entries > scope.maxEntries) throw tooLarge(scope);
+      let found: ReturnType<typeof visit>;
+      try {
+        found = visit(childWay, child);
+        if (found instanceof Promise) found = await found;
+      } catch (error) {
+        found = errnoOf(error) === 'EACCES' ? leftOut(child) : nullIfMissing(error);
+      }
+      if (found) entries.push(found);
+    }
+    const last = earlier?.get(way);
+    const same =
+      last?.entries.length === entries.length &&
+      entries.every((each, at) => identical(each, last.entries[at]));
+    const folder = same ? last : { ref: sha256(encodeTree(entries)), entries };
+    folders.set(way, folder);
+    return { ...entry, ref: folder.ref };
+  }
+
+  try {
+    return (await visit('', ''))?.ref ?? '';
+  } catch (error) {
+    // A folder that is too large is refused again at the next turn, and must not be read again for it.
+    for (const [way, contents] of (exact ? known : alsoKnown) ?? [])
+      if (!hashes.has(way)) hashes.set(way, contents);
+    throw error;
+  } finally {
+    scans.set(scanKey(scope), { hashes, folders });
+  }
+}
 
 const tooLarge = ({ maxEntries, maxBytes }: Scope) =>
   new BerthError(
@@ -127,27 +228,31 @@ export const snapshotOps = {
   /** Walks a folder and gives the hash of its tree. Only files whose stat changed are read. */
   'snapshot.scan': scan,
 
-  'snapshot.folders': async ({ root, ways }: { root: string; ways: string[] }) =>
-    ways.map((way) => scans.get(root)?.folders.get(way)),
+  'snapshot.folders': async ({ ways, ...scope }: Scanned & { ways: string[] }) =>
+    ways.map((way) => scans.get(scanKey(scope))?.folders.get(way)?.entries),
 
-  /** Sends files one after another and gives their lengths: `null` for one that has gone. */
-  async 'snapshot.files'({ root, ways }: { root: string; ways: string[] }, io: Io) {
+  /** Sends files, or one piece of each, one after another and gives their lengths: `null` for one that has gone. */
+  async 'snapshot.files'(
+    { root, files }: { root: string; files: { way: string; piece?: number }[] },
+    io: Io,
+  ) {
     let [waiting, waitingBytes]: [Buffer[], number] = [[], 0];
     const flush = async () => {
       await io.write(Buffer.concat(waiting));
       [waiting, waitingBytes] = [[], 0];
     };
-    const send = async (way: string) => {
+    const send = async (way: string, piece?: number) => {
+      const range = piece === undefined ? [] : [piece * PIECE_BYTES, PIECE_BYTES];
       let length = 0;
-      for (const chunk of chunksOf(bytePath(root, way))) {
+      for (const chunk of chunksOf(bytePath(root, way), ...range)) {
         length += chunk.length;
         waiting.push(chunk);
-        if ((waitingBytes += chunk.length) >= CHUNK_BYTES) await flush();
+        if ((waitingBytes += chunk.length) >= PIECE_BYTES) await flush();
       }
       return length;
     };
     const lengths: (number | null)[] = [];
-    for (const way of ways) lengths.push(await send(way).catch(nullIfMissing));
+    for (const { way, piece } of files) lengths.push(await send(way, piece).catch(nullIfMissing));
     await flush();
     return lengths;
   },

@@ -36,7 +36,7 @@ export async function sessionNetwork({ podman, home, session }: Work): Promise<s
 /** Starts the session's container, making it first if need be. Gives its mounts. */
 export async function startSandboxContainer(work: Work, environment: Environment): Promise<Mount[]> {
   const { podman, home } = work;
-  const { id, workspace, settings } = work.session();
+  const { id, workspace, settings, restoring } = work.session();
   const name = sandboxName(home, id);
   const mounts = [
     ...(await workspaceMounts(podman, workspace)),
@@ -63,7 +63,9 @@ export async function startSandboxContainer(work: Work, environment: Environment
     (found.networkless && network)
   ) {
     // Mounts, names, limits and the kind of network are fixed when a container is made. What was installed in it moves along.
-    const image = sameImage ? await commitContainer(podman, name) : environment.image;
+    const image = sameImage
+      ? await commitContainer(podman, name)
+      : (restoring?.to.image ?? environment.image);
     if (sameImage) work.claims.claim(id, [{ kind: 'image', name: image }]);
     else if (!(await imageId(podman, image))) throw environmentLost();
     if (found) await removeContainer(podman, name);

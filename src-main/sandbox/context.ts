@@ -3,9 +3,10 @@ import type { Engine, Podman } from '../engine/engine.ts';
 import type { Progress } from '../engine/images.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Settings } from '../sessions/settings.ts';
-import type { ClaimStore } from '../store/claims.ts';
+import type { ClaimStore, Resource } from '../store/claims.ts';
 import type { Home } from '../store/home.ts';
 import type { SessionStore } from '../store/sessions.ts';
+import type { Handle } from './handle.ts';
 import type { Runtime } from './runtime.ts';
 
 /** What all sandboxes share. */
@@ -20,6 +21,7 @@ export interface Shared {
 /** What a sandbox needs from the rest of Berth, and tells it. */
 export interface Surroundings extends Shared {
   times(): Times;
+  restorer(): Restorer | undefined;
   /** Podman, once what an earlier process left has been put in order. */
   podman(): Promise<Podman>;
   /** A place within the sandbox limit. */
@@ -41,6 +43,27 @@ export interface Work extends Shared, Progress {
   session(): Session;
   /** Tells the user what is being done. */
   step(label: string): void;
+}
+
+/** A running container, whether or not its sandbox is ready. */
+export interface Inside {
+  work: Work;
+  handle: Handle;
+  /** Its mount points. */
+  mounted: string[];
+}
+
+/** The stages of a start that carry out a session's `restoring`, in order. Without one they do nothing. */
+export interface Restorer {
+  files(work: Work): Promise<void>;
+  /** New volumes, with the companions' data. */
+  environment(work: Work): Promise<void>;
+  /** The new container's own changes and packages, before anything runs in it. */
+  layers(inside: Inside): Promise<void>;
+  /** What the session's checkpoints lie on. */
+  needs(id: string): Resource[];
+  /** Drops the session's checkpoints. */
+  forget(id: string): void;
 }
 
 /** The name of a session's container, and of its network. */

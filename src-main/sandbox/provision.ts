@@ -23,17 +23,17 @@ export interface Shortcuts {
   lastGood?: boolean;
 }
 
-/** Gives the session a new environment. If that fails, it keeps the one that it had. */
-export async function provision(work: Work, shortcuts: Shortcuts): Promise<void> {
+/** Gives the session a new environment. If that fails, it keeps the one that it had. `needed` stays in any case. */
+export async function provision(work: Work, shortcuts: Shortcuts, needed: Resource[]): Promise<void> {
   const { podman, claims, sessions } = work;
   const { id, environment: earlier } = work.session();
   try {
     if (earlier) await stopRun(podman, work.session());
     const environment = await makeEnvironment(work, shortcuts);
     if (earlier) await removeSandboxContainer(podman, work.session());
-    sessions.update(id, { environment });
+    sessions.update(id, { environment, restoring: undefined });
   } finally {
-    const keep = work.session().environment?.resources ?? [];
+    const keep = [...(work.session().environment?.resources ?? []), ...needed];
     await removeResources(podman, claims.release(id, keep));
   }
 }
@@ -134,7 +134,7 @@ async function claimLastGood(work: Work): Promise<Seal> {
 
 async function ensureWorkspace(work: Work): Promise<void> {
   const { id, project, workspace, settings } = work.session();
-  if (workspace.kind !== 'clone' || workspace.origin) return;
+  if (workspace.kind !== 'clone' || workspace.origin || workspace.copy) return;
   work.step('Cloning the project');
   const origin = await makeClone(
     work.home,

@@ -5,7 +5,7 @@ import { controlContainer, inspectContainer, isLive } from '../engine/containers
 import type { Podman } from '../engine/engine.ts';
 import { isConnected } from '../sessions/session.ts';
 import { setConnected, startSandboxContainer } from './container.ts';
-import { sandboxName, type Work } from './context.ts';
+import { type Inside, sandboxName, type Work } from './context.ts';
 import { type Environment, environmentLost, limitsFor } from './environment.ts';
 import type { Link } from './link.ts';
 import { guardMounts } from './mounts.ts';
@@ -28,6 +28,7 @@ export class Run {
     private readonly container: string,
     private readonly crew: Crew,
     readonly tether: Tether,
+    private readonly mounted: string[],
   ) {}
 
   static async start(work: Work, owner: Owner): Promise<Run> {
@@ -35,10 +36,18 @@ export class Run {
     const container = sandboxName(work.home, id);
     owner.troubles.clear();
     const environment = await catchUp(work);
-    const mounts = guardMounts(workspace.path, await startSandboxContainer(work, environment));
+    const mounts = await startSandboxContainer(work, environment);
+    const guard = guardMounts(workspace.path, mounts);
     const crew = new Crew(container, owner.troubles, owner.log);
     await crew.start(work, environment);
-    return new Run(work, owner, container, crew, new Tether(container, mounts, owner));
+    return new Run(
+      work,
+      owner,
+      container,
+      crew,
+      new Tether(container, guard, owner),
+      mounts.map(({ target }) => target),
+    );
   }
 
   /** A handle that works before the sandbox is ready. */
@@ -50,6 +59,10 @@ export class Run {
       env: () => sessionEnvironment(session().settings, podman),
     };
     return new WatchedHandle(access, session, this.owner.troubles);
+  }
+
+  inside(work: Work, link: Link): Inside {
+    return { work, handle: this.#handleOn(link), mounted: this.mounted };
   }
 
   /** Starts a guest unless one is there. Gives the link if it is new. */

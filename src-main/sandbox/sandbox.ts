@@ -9,7 +9,7 @@ import type { Session } from '../sessions/session.ts';
 import type { Settings } from '../sessions/settings.ts';
 import type { Resource } from '../store/claims.ts';
 import { removeContainers, removeSandboxContainer, sessionNetwork, stopRun } from './container.ts';
-import { type Surroundings, sandboxName, type Work } from './context.ts';
+import { type Inside, type Surroundings, sandboxName, type Work } from './context.ts';
 import { companionResources } from './environment.ts';
 import type { Handle } from './handle.ts';
 import { Holds } from './holds.ts';
@@ -210,17 +210,36 @@ export class Sandbox {
     if (this.#provisioning) throw notReady(this.state);
     const outcome = await this.#change(async (signal) => {
       if (this.state.kind === 'ready') return null;
-      await using container = await startUpkeep(await this.#work(signal));
+      const work = await this.#work(signal);
+      await this.around.restorer()?.files(work);
+      await using container = await startUpkeep(work);
       return { value: await job(container.handle) };
     });
     return outcome ? outcome.value : job(this.handle);
   }
 
-  /** Frees the container and installed packages of a session that is put away. Reopening it takes a rebuild. */
+  /** Runs a job in the container, started if need be, while all other calls wait. A `restoring` that it sets follows at once. */
+  alone<T>(job: (inside: Inside) => Promise<T>): Promise<T> {
+    return this.#change(async (signal) => {
+      await this.#rouse(signal);
+      const work = await this.#work(signal);
+      await this.#connect(work.podman);
+      const link = this.#run?.tether.link;
+      if (!this.#run || !link) throw notReady(this.state);
+      try {
+        return await job(this.#run.inside(work, link));
+      } finally {
+        if (this.#session.restoring) await this.#bringUp(signal);
+      }
+    });
+  }
+
+  /** Frees the container, checkpoints and installed packages of a session that is put away. Reopening it takes a rebuild. */
   shed(): Promise<void> {
     return this.#change(async () => {
-      const { status, environment } = this.#session;
-      if (status === 'active' || !environment) return;
+      const { status, environment, restoring } = this.#session;
+      if (status === 'active' || !environment || restoring) return;
+      this.around.restorer()?.forget(this.id);
       // A database is work, and no rebuild brings it back.
       const resources = companionResources(environment);
       await this.#removeFromPodman(resources);
@@ -305,9 +324,15 @@ export class Sandbox {
     try {
       const work = await this.#work(signal);
       await this.around.prepare();
+      const restorer = this.around.restorer();
+      if (this.#session.restoring) work.step('Bringing back the checkpoint');
+      await restorer?.files(work);
+      await restorer?.environment(work);
       if (rebuild || !this.#session.environment) {
         this.#provisioning = true;
-        await provision(work, shortcuts).finally(() => (this.#provisioning = false));
+        await provision(work, shortcuts, restorer?.needs(this.id) ?? []).finally(
+          () => (this.#provisioning = false),
+        );
       }
       work.step('Starting the sandbox');
       this.#run = await Run.start(work, {
@@ -316,15 +341,16 @@ export class Sandbox {
         linkLost: () => this.recheck(),
         mountsTouched: () => this.#restoreMounts(),
       });
-      await this.#connect(work.podman);
+      await this.#connect(work.podman, async (run, link) => restorer?.layers(run.inside(work, link)));
     } catch (error) {
       await this.#failWith(error);
     }
   }
 
   /** The container runs; this makes the sandbox ready, with a new guest if the last is gone. */
-  async #connect(podman: Podman): Promise<void> {
+  async #connect(podman: Podman, first?: (run: Run, link: Link) => Promise<void>): Promise<void> {
     const link = await this.#run?.connect(podman);
+    if (link && this.#run) await first?.(this.#run, link);
     if (link && this.state.kind === 'preparing') await this.#run?.settle(link);
     if (this.state.kind !== 'ready') this.#become({ kind: 'ready' });
     if (link) this.around.linked(link.lost);

@@ -4,7 +4,7 @@ import { logged } from '../common/log.ts';
 import type { Podman } from '../engine/engine.ts';
 import type { Settings } from '../sessions/settings.ts';
 import type { AppSettings } from '../settings/appSettings.ts';
-import type { Shared } from './context.ts';
+import type { Restorer, Shared } from './context.ts';
 import { defaultLimit, limitReached, makeRoom } from './limit.ts';
 import { reconcile } from './reconcile.ts';
 import { Sandbox } from './sandbox.ts';
@@ -32,6 +32,7 @@ export class Sandboxes extends EventEmitter<Events> {
   readonly #evicted = new Set<string>();
   #reconciled: Promise<void> | undefined;
   #closing = false;
+  restorer: Restorer | undefined;
 
   constructor(
     private readonly shared: Shared,
@@ -57,6 +58,7 @@ export class Sandboxes extends EventEmitter<Events> {
     const sandbox = new Sandbox(id, {
       ...this.shared,
       times: () => this.settings.current,
+      restorer: () => this.restorer,
       podman: () => this.podman(),
       reserve: () => this.reserve(id),
       prepare: async () => {

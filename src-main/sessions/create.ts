@@ -95,15 +95,25 @@ export function planWorkspace(
   if (baseBranch && !repository.branches.includes(baseBranch)) {
     throw new BerthError('project', `The project has no branch "${baseBranch}".`);
   }
-  const taken = new Set(repository.branches);
-  for (const other of sessions.all()) {
-    if (other.project === project && other.workspace.kind === 'clone') taken.add(other.workspace.branch);
-  }
   return {
     kind: 'clone',
     path: path.join(sessionFolder(home, id), 'workspace'),
-    branch: firstFree(`berth/${slugify(name)}`, taken),
+    branch: freeBranch(sessions, project, repository.branches, name),
     baseBranch: baseBranch ?? repository.branch,
     origin: null,
   };
+}
+
+/** A branch for a session of this name that neither the project nor another of its sessions has. */
+export function freeBranch(
+  sessions: Workbench['sessions'],
+  project: string,
+  branches: string[],
+  name: string,
+): string {
+  const taken = new Set(branches);
+  for (const other of sessions.all()) {
+    if (other.project === project && other.workspace.kind === 'clone') taken.add(other.workspace.branch);
+  }
+  return firstFree(`berth/${slugify(name)}`, taken);
 }

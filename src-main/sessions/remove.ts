@@ -11,6 +11,8 @@ import type { Workbench } from '../workbench.ts';
 /** Sentences about the work that deleting this session would lose. None means that it is safe. */
 export async function workAtRisk(bench: Workbench, id: string): Promise<string[]> {
   const { project, workspace, environment, state } = bench.sessions.get(id);
+  if (workspace.kind === 'clone' && workspace.copy && environment)
+    return [`It is a private copy, and its files are only in ${workspace.path}.`];
   if (workspace.kind !== 'clone' || !workspace.origin) return [];
   // Nobody can have worked in a session that is still in its first setup.
   if (!environment && state.kind === 'preparing') return [];

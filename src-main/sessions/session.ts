@@ -1,3 +1,4 @@
+import type { Restoring } from '../checkpoints/checkpoint.ts';
 import type { Environment } from '../sandbox/environment.ts';
 import type { SandboxState } from '../sandbox/state.ts';
 import type { Settings } from './settings.ts';
@@ -27,6 +28,8 @@ export interface Clone {
   baseBranch: string | null;
   /** `null` until the clone is made. */
   origin: Origin | null;
+  /** The fork of a folder that is no repository: it has no origin, and its branch is only a name. */
+  copy?: boolean;
 }
 
 export type Workspace = Clone | { kind: 'in-place'; path: string };
@@ -59,6 +62,9 @@ export interface Session {
   environment: Environment | null;
   /** An offline session has the network until this time. */
   onlineUntil?: number;
+  restoring?: Restoring;
+  /** The session that this one works for. Lists of sessions leave it out. */
+  helperOf?: string;
   /** Deletion has begun; the next start finishes it. */
   deleting?: boolean;
 }

@@ -15,6 +15,7 @@ export function viewOf(bench: Workbench, session: Session) {
     status,
     description: session.description,
     pinned: session.pinned,
+    helperOf: session.helperOf ?? null,
     createdAt,
     state: state.kind,
     step: state.kind === 'preparing' ? state.step : null,
@@ -22,7 +23,7 @@ export function viewOf(bench: Workbench, session: Session) {
     problem: state.kind === 'failed' ? state.problem : null,
     workspace: workspace.path,
     inPlace: workspace.kind === 'in-place',
-    branch: workspace.kind === 'clone' ? workspace.branch : null,
+    branch: workspace.kind === 'clone' && !workspace.copy ? workspace.branch : null,
     baseBranch: workspace.kind === 'clone' ? workspace.baseBranch : null,
     network: settings.network,
     /** An offline session has the network until this time. */

@@ -1,5 +1,6 @@
 import { lstat, readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { snapshotFolder } from '../checkpoints/snapshots.ts';
 import { BASE_IMAGE } from '../engine/baseImage.ts';
 import { diskUse } from '../engine/disk.ts';
 import { imageId } from '../engine/images.ts';
@@ -38,11 +39,12 @@ export const isPutAway = ({ status }: Session): boolean => status === 'completed
 /** What Berth uses on disk, by session, and how much of it no session needs. */
 export async function measureStorage({ home, sessions, sandboxes, claims }: Foundation) {
   const podman = await sandboxes.podman();
-  const [use, unclaimed, base, otherBytes] = await Promise.all([
+  const [use, unclaimed, base, dataBytes, checkpointBytes] = await Promise.all([
     diskUse(podman),
     unclaimedResources(podman, claims),
     imageId(podman, BASE_IMAGE),
     folderBytes(home.data, 'sessions'),
+    folderBytes(snapshotFolder(home)),
   ]);
   const bytesOf = (name: string) => use.get(name)?.own ?? 0;
   const kept = claims.kept();
@@ -94,8 +96,10 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
     baseBytes:
       (use.get(base ?? '')?.whole ?? 0) +
       sum([...use.keys()].filter((name) => name.startsWith(`berth-${home.id}-runtime-`)).map(bytesOf)),
-    /** The database, checkpoints, previews' storage and Berth's log. */
-    otherBytes,
+    /** The snapshot store, which all sessions' checkpoints and turns share. */
+    checkpointBytes,
+    /** The database, previews' storage and Berth's log. */
+    otherBytes: Math.max(0, dataBytes - checkpointBytes),
     leftoverBytes,
     freeableBytes:
       leftoverBytes +

@@ -52,18 +52,22 @@ export class ChatStore {
     );
   }
 
-  cut(id: string, lastKept: number): void {
-    this.db.prepare('DELETE FROM chat_rows WHERE session_id = ? AND seq > ?').run(id, lastKept);
+  all(id: string): Row[] {
+    return this.#rows('session_id = ? ORDER BY seq', id);
   }
 
-  copy(from: string, to: string, last = END): void {
+  lastSeq(id: string): number {
+    return this.db
+      .prepare('SELECT coalesce(max(seq), 0) FROM chat_rows WHERE session_id = ?')
+      .pluck()
+      .get(id) as number;
+  }
+
+  replace(id: string, rows: Row[]): void {
+    const insert = this.db.prepare('INSERT INTO chat_rows VALUES (?, ?, ?, ?)');
     this.db.transaction(() => {
-      this.cut(to, 0);
-      this.db
-        .prepare(
-          'INSERT INTO chat_rows SELECT ?, seq, kind, record FROM chat_rows WHERE session_id = ? AND seq <= ?',
-        )
-        .run(to, from, last);
+      this.db.prepare('DELETE FROM chat_rows WHERE session_id = ?').run(id);
+      for (const { seq, ...item } of rows) insert.run(id, seq, item.kind, JSON.stringify(item));
     })();
   }
 

@@ -4,5 +4,16 @@ import { files } from './migrations/003-files.ts';
 import { agent } from './migrations/004-agent.ts';
 import { projects } from './migrations/005-projects.ts';
 
+import { checkpoints } from './migrations/006-checkpoints.ts';
+import { waysMigration } from './migrations/007-ways.ts';
+
 /** Entry N takes the database from version N to N + 1. A released entry never changes. */
-export const MIGRATIONS: readonly string[] = [initial, preview, files, agent, projects];
+export const MIGRATIONS: readonly string[] = [
+  initial,
+  preview,
+  files,
+  agent,
+  projects,
+  checkpoints,
+  waysMigration,
+];

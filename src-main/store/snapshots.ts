@@ -8,12 +8,6 @@ export class SnapshotStore {
     this.db.prepare('INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?)').run(sessionId, root, tree);
   }
 
-  share(from: string, to: string): void {
-    this.db
-      .prepare('INSERT OR IGNORE INTO snapshots SELECT ?, root, tree FROM snapshots WHERE session_id = ?')
-      .run(to, from);
-  }
-
   keepOnly(sessionId: string, root: string, trees: string[]): void {
     this.db
       .prepare(

@@ -22,8 +22,9 @@ test('a chat is cut at a row or copied up to one, with what the agent remembered
   const following = chat.follow('a');
   expect(texts((await following.next()).value.rows)).toEqual(['one', 'two', 'three']);
 
-  chat.copy('a', 'b', second);
-  chat.cut('a', first);
+  const upTo = (last) => chat.all('a').filter(({ seq }) => seq <= last);
+  chat.replace('b', upTo(second));
+  chat.replace('a', upTo(first));
   expect([texts(chat.page('b').rows), texts(chat.memories('b'))]).toEqual([
     ['one', 'two'],
     ['digest', 'two'],

@@ -1,0 +1,267 @@
+import { cp } from 'node:fs/promises';
+import path from 'node:path';
+import { headline } from '../agent/clip.ts';
+import type { Row } from '../agent/items.ts';
+import type { Parts as AgentParts } from '../agent/parts.ts';
+import type { Turns } from '../agent/turns.ts';
+import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
+import { stopContainer } from '../engine/containers.ts';
+import { imageId } from '../engine/images.ts';
+import { volumePath } from '../engine/volumes.ts';
+import { requireActive } from '../sandbox/state.ts';
+import type { Session } from '../sessions/session.ts';
+import type { CheckpointStore } from '../store/checkpoints.ts';
+import { sessionFolder } from '../store/home.ts';
+import { type Checkpoint, type Recording, resourcesOf, type Stored, treesOf } from './checkpoint.ts';
+import { type ForkOptions, planFork, restoredWorkspace } from './fork.ts';
+import type { Ledger } from './ledger.ts';
+import type { Recorder } from './recorder.ts';
+import { filesScope, KEPT_AS } from './scopes.ts';
+import { type Entry, toText } from './tree.ts';
+
+const MAX_LISTED_FILES = 1000;
+const MAX_QUOTED_CHARS = 60;
+
+interface Parts extends AgentParts {
+  store: CheckpointStore;
+  ledger: Ledger;
+  recorder: Recorder;
+  turns: Turns;
+}
+
+interface Consent {
+  /** The user has agreed that files in their own folder change. */
+  confirmed?: boolean;
+}
+
+const shown = ({ id, label, reason, createdAt, seq, tree, bytes }: Stored): Checkpoint => ({
+  ...{ id, label, reason, createdAt, seq, tree, bytes },
+});
+
+const quoted = (text: string) => `“${headline(text, MAX_QUOTED_CHARS)}”`;
+
+/** Checkpoints on request, Rewind and Fork. */
+export class Checkpoints {
+  constructor(private readonly parts: Parts) {
+    // A rewind that Berth did not live to finish must not leave a folder half changed until somebody opens it.
+    for (const { id, restoring, environment, deleting } of parts.sessions.all()) {
+      if (!restoring || restoring.placed || !environment || deleting) continue;
+      parts.sandboxes
+        .of(id)
+        .upkeep(async () => {})
+        .catch(logged(`Finishing the rewind of ${id}`));
+    }
+  }
+
+  /** Oldest first. */
+  list(id: string): Checkpoint[] {
+    return this.parts.ledger.of(id).map(shown);
+  }
+
+  take(id: string, label = ''): Promise<Checkpoint> {
+    const { turns, recorder, chat, store } = this.parts;
+    const next = async (checkpoint: Stored) => {
+      const { seq } = chat.add(id, { kind: 'checkpoint', checkpoint: checkpoint.id, text: checkpoint.label });
+      store.put(id, Object.assign(checkpoint, { seq }));
+    };
+    const draft = { label: label || 'Checkpoint', reason: 'request' } as const;
+    return turns.between(id, async () => shown(await recorder.take(id, draft, { next })));
+  }
+
+  /** The user's own files that a rewind would change. A private clone has none. */
+  async affected(id: string, checkpointId: string) {
+    return this.#affected(id, this.parts.ledger.get(id, checkpointId).recording);
+  }
+
+  /** Gives the checkpoint that undoes it, once the sandbox is ready again. */
+  rewind(id: string, checkpointId: string, consent: Consent = {}): Promise<Checkpoint> {
+    const { turns, ledger } = this.parts;
+    return turns.between(id, async () => {
+      const target = ledger.get(id, checkpointId);
+      const words = target.reason === 'undo' ? undefined : `Rewound to ${place(target)}`;
+      return this.#become(id, target.recording, await ledger.rowsAt(id, target), consent, {
+        before: 'Before a rewind',
+        after: words ?? 'Undid a rewind',
+      });
+    });
+  }
+
+  /** Makes another session's present this one's, as a step that can be rewound. */
+  async adopt(id: string, fromId: string, consent: Consent = {}): Promise<Checkpoint> {
+    const { turns, ledger, sessions, snapshots, claims } = this.parts;
+    const [session, other] = [sessions.get(id), sessions.get(fromId)];
+    if (id === fromId || session.project !== other.project || historyOf(other) === 'shared')
+      throw new BerthError(
+        'invalid',
+        'A session can take over only a private clone or copy of its own project.',
+      );
+    if (historyOf(session) !== 'shared' && historyOf(session) !== historyOf(other))
+      throw new BerthError('invalid', 'Only one of these sessions has a git repository.');
+    return turns.between(id, async () => {
+      const present = await this.#present(fromId, `Kept in ${quoted(session.name)}`);
+      snapshots.keep(id, KEPT_AS, treesOf(present.recording));
+      claims.claim(id, resourcesOf(present.recording));
+      await this.#copyChatFiles(fromId, id);
+      return this.#become(id, present.recording, await ledger.rowsAt(fromId, present), consent, {
+        before: `Before keeping ${quoted(other.name)}`,
+        after: `Kept ${quoted(other.name)}`,
+      });
+    });
+  }
+
+  /** Records the new session. Its files are put in place when its sandbox first starts. */
+  async fork(id: string, options: ForkOptions = {}): Promise<Session> {
+    const { sessions, sandboxes, ledger, store, chat, ports } = this.parts;
+    const { checkpoint, start = true } = options;
+    const source = checkpoint ? ledger.get(id, checkpoint) : await this.#present(id, 'Forked');
+    await this.#requireResources(source.recording);
+    const rows = await ledger.rowsAt(id, source);
+    const plan = await planFork(this.parts, sessions.get(id), source.recording, options);
+    // Before anything is recorded, so that a refusal at the limit leaves nothing.
+    using _ = start ? await sandboxes.reserve(plan.id) : null;
+    const fork = plan.session();
+    const label = `Forked from ${quoted(sessions.get(id).name)}`;
+    store.together(() => {
+      // It may have expired meanwhile.
+      ledger.get(id, source.id);
+      sessions.add(fork);
+      ledger.replaceChat(fork.id, rows);
+      chat.setState(fork.id, { choice: chat.state(id).choice });
+      const seq = chat.lastSeq(fork.id) + 1;
+      const first = ledger.add(fork.id, {
+        label,
+        reason: 'request',
+        recording: source.recording,
+        bytes: 0,
+        seq,
+      });
+      if (!options.hidden) chat.add(fork.id, { kind: 'checkpoint', checkpoint: first.id, text: label });
+    });
+    await this.#copyChatFiles(id, fork.id);
+    for (const { port, exposed, asLocalhost } of ports.list(id))
+      if (exposed) await ports.expose(fork.id, port, { kind: exposed.kind, asLocalhost });
+    if (start) await sandboxes.begin(fork.id, (sandbox) => sandbox.start());
+    return sessions.get(fork.id);
+  }
+
+  #present(id: string, label: string): Promise<Stored> {
+    return this.parts.turns.between(id, () => this.parts.recorder.take(id, { label, reason: 'request' }));
+  }
+
+  /** Takes the checkpoint that undoes it, decides the change in one write, and lets the sandbox's start make it. */
+  async #become(
+    id: string,
+    to: Recording,
+    rows: Row[],
+    { confirmed }: Consent,
+    words: { before: string; after: string },
+  ): Promise<Checkpoint> {
+    const { sessions, sandboxes, snapshots, recorder, ledger, store, chat, changes } = this.parts;
+    const sandbox = sandboxes.of(id);
+    requireActive(sessions.get(id));
+    await this.#requireResources(to);
+    if (!confirmed) await this.#ask(id, to);
+
+    const decide = async (undo: Stored, from: string | null) => {
+      const copy = await ledger.copyChat(id);
+      // From here on the store has the only copy of the present.
+      await snapshots.flush();
+      store.together(() => {
+        ledger.replaceChat(id, rows, copy);
+        chat.add(id, { kind: 'checkpoint', checkpoint: undo.id, text: words.after, undoes: true });
+        const { workspace } = sessions.get(id);
+        sessions.update(id, {
+          workspace: restoredWorkspace(workspace, to.workspace),
+          restoring: { to, from, placed: false },
+        });
+      });
+    };
+    const draft = { label: words.before, reason: 'undo' } as const;
+    const { restoring, state, workspace } = sessions.get(id);
+    let undo: Stored;
+    if (restoring && state.kind === 'failed' && workspace.kind === 'clone' && !restoring.placed) {
+      // What cannot be put in place must not bar the way to another checkpoint.
+      undo = ledger.add(id, { ...draft, recording: restoring.to, bytes: 0 });
+      await decide(undo, null);
+    } else {
+      undo = await recorder.take(id, draft, {
+        async next(checkpoint, { work }) {
+          await decide(checkpoint, checkpoint.recording.files);
+          // Its processes end while they are held, so none writes what the checkpoint lacks.
+          await stopContainer(work.podman, sandbox.container);
+        },
+      });
+    }
+    await sandbox.start();
+    for (const topic of ['files', 'git']) changes.announce(topic, id);
+    return shown(undo);
+  }
+
+  async #affected(id: string, to: Recording) {
+    const { sessions, sandboxes, snapshots, recorder } = this.parts;
+    if (sessions.get(id).workspace.kind !== 'in-place') return { total: 0, files: [] };
+    const differences = await recorder.steady(id, async () => {
+      const now = await sandboxes.of(id).upkeep((handle) =>
+        snapshots.take(id, handle, filesScope(sessions.get(id)), undefined, {
+          keptAs: KEPT_AS,
+          tally: recorder.tally(id),
+        }),
+      );
+      return snapshots.compare(now, to.files);
+    });
+    const isFile = (entry: Entry | null) => entry !== null && entry.kind !== 'folder';
+    const files = differences
+      .filter(({ from, to }) => isFile(from) || isFile(to))
+      .map(({ way, from, to }) => ({
+        path: toText(way),
+        change: !isFile(to)
+          ? ('deleted' as const)
+          : isFile(from)
+            ? ('changed' as const)
+            : ('restored' as const),
+      }));
+    return { total: files.length, files: files.slice(0, MAX_LISTED_FILES) };
+  }
+
+  async #ask(id: string, to: Recording): Promise<void> {
+    const { total, files } = await this.#affected(id, to);
+    if (total === 0) return;
+    const lines = files.map(({ path, change }) => `${change.padEnd(8)}  ${path}`);
+    if (total > files.length) lines.push(`and ${total - files.length} more`);
+    const amount = total === 1 ? '1 file' : `${total} files`;
+    throw new BerthError(
+      'conflict',
+      `This changes ${amount} in ${this.parts.sessions.get(id).workspace.path}.`,
+      {
+        detail: lines.join('\n'),
+        fix: 'Confirm it to go on; on the command line, with --yes.',
+      },
+    );
+  }
+
+  async #requireResources({ image, environment }: Recording): Promise<void> {
+    const podman = await this.parts.sandboxes.podman();
+    const volumes = [...environment.folders.map(({ sealed }) => sealed?.lower), environment.git];
+    const found = await Promise.all([
+      ...[...new Set([image, environment.image])].map((each) => imageId(podman, each)),
+      ...volumes.flatMap((each) => (each ? volumePath(podman, each) : [])),
+    ]);
+    if (found.every(Boolean)) return;
+    throw new BerthError('setup', "This checkpoint's image or installed packages were removed from Podman.", {
+      fix: 'Nothing was changed. Undo turn can still bring back files.',
+    });
+  }
+
+  /** What rows of the chat refer to. Each has a name of its own and never changes. */
+  async #copyChatFiles(from: string, to: string): Promise<void> {
+    const folder = (id: string, name: string) => path.join(sessionFolder(this.parts.home, id), name);
+    for (const name of ['attachments', 'artifacts'])
+      await cp(folder(from, name), folder(to, name), { recursive: true, force: false }).catch(nullIfMissing);
+  }
+}
+
+const place = ({ reason, label }: Stored) => (reason === 'turn' ? `before ${quoted(label)}` : quoted(label));
+
+const historyOf = ({ workspace }: Session) =>
+  workspace.kind === 'in-place' ? 'shared' : workspace.copy ? 'none' : 'own';

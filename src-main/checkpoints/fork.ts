@@ -1,0 +1,78 @@
+import path from 'node:path';
+import { randomId } from '../common/hash.ts';
+import type { Foundation } from '../foundation.ts';
+import { describeRepository } from '../git/repository.ts';
+import { freeBranch } from '../sessions/create.ts';
+import { firstFree, slugify } from '../sessions/names.ts';
+import type { Clone, Session, Workspace } from '../sessions/session.ts';
+import { sessionFolder } from '../store/home.ts';
+import type { Recording } from './checkpoint.ts';
+
+export interface ForkOptions {
+  /** The present, if none is named. */
+  checkpoint?: string;
+  name?: string;
+  /** With `false`, its sandbox waits to be started. */
+  start?: boolean;
+  /** It works for its parent, and lists of sessions leave it out. */
+  hidden?: boolean;
+}
+
+/** `session` picks a name and a branch that are free at that moment, so record its result at once. */
+export async function planFork(
+  { home, sessions }: Pick<Foundation, 'home' | 'sessions'>,
+  parent: Session,
+  to: Recording,
+  options: ForkOptions,
+) {
+  const id = randomId();
+  const repository = await describeRepository(parent.project).catch(() => null);
+  // The fork of a fork may go back to a checkpoint that was taken in place.
+  const source = to.workspace.kind === 'clone' ? to.workspace : null;
+  const session = (): Session => {
+    const name =
+      options.name || firstFree(`${parent.name} fork`, new Set(sessions.all().map((each) => each.name)));
+    const workspace: Clone = {
+      ...(source ?? {
+        kind: 'clone',
+        origin: null,
+        baseBranch: repository?.branch ?? null,
+        copy: !repository,
+      }),
+      path: path.join(sessionFolder(home, id), 'workspace'),
+      branch: freeBranch(sessions, parent.project, repository?.branches ?? [], name),
+    };
+    return {
+      id,
+      slug: `${slugify(name)}-${id}`,
+      name,
+      nameIsGenerated: false,
+      project: parent.project,
+      status: 'active',
+      description: parent.description,
+      pinned: false,
+      awakeMs: 0,
+      stateSince: Date.now(),
+      createdAt: Date.now(),
+      workspace: restoredWorkspace(workspace, parent.workspace, 'landed'),
+      settings: parent.settings,
+      state: { kind: 'unprepared' },
+      environment: null,
+      restoring: { to, from: null, placed: false },
+      ...(options.hidden && { helperOf: parent.id }),
+    };
+  };
+  return { id, session };
+}
+
+/** A clone's record goes back with its git folder, but what has been landed since stays landed. */
+export function restoredWorkspace(
+  own: Workspace,
+  other: Workspace,
+  take: 'all' | 'landed' = 'all',
+): Workspace {
+  if (own.kind !== 'clone' || other.kind !== 'clone' || !own.origin || !other.origin) return own;
+  const safe = [...new Set([...own.origin.safe, ...other.origin.safe])];
+  if (take === 'landed') return { ...own, origin: { ...own.origin, safe } };
+  return { ...own, baseBranch: other.baseBranch, origin: { ...other.origin, safe } };
+}
