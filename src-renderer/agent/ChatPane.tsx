@@ -2,6 +2,7 @@ import './agent.css';
 import { ArrowDown, GitCompareArrows, MessageSquare, RotateCw, Undo2 } from 'lucide-react';
 import { type DragEvent, useEffect, useRef, useState } from 'react';
 import { api, problemOf, type Session } from '../api/client.ts';
+import { AgentAtWork, Now } from '../checkpoints/Timeline.tsx';
 import { useCommands } from '../commands/registry.ts';
 import { Button, IconButton, Spinner } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
@@ -67,7 +68,7 @@ export function ChatPane({ session }: { session: Session }) {
   const models = useModels();
 
   const working = Boolean(chat?.startedAt);
-  const latest = chat?.rows.findLast(({ kind }) => kind !== 'preview');
+  const latest = chat?.rows.findLast(({ kind }) => kind !== 'preview' && kind !== 'checkpoint');
   const end = !working && latest?.kind === 'end' ? latest : undefined;
   const group = 'Agent';
   useCommands([
@@ -142,15 +143,18 @@ export function ChatPane({ session }: { session: Session }) {
         >
           <div className="chat-rows">
             {chat.more && <Older key={`before ${chat.rows[0]?.seq}`} load={loadOlder} />}
-            {chat.rows.map((row) => (
-              <ChatRow
-                key={row.seq}
-                id={id}
-                row={row}
-                last={row === latest && working !== (row.kind === 'end')}
-                installable={row === end && agent?.install ? agent.name : undefined}
-              />
-            ))}
+            <AgentAtWork value={working}>
+              {chat.rows.map((row) => (
+                <ChatRow
+                  key={row.seq}
+                  id={id}
+                  row={row}
+                  last={row === latest && working !== (row.kind === 'end')}
+                  installable={row === end && agent?.install ? agent.name : undefined}
+                />
+              ))}
+              <Now id={id} empty={!latest} />
+            </AgentAtWork>
             {chat.startedAt && !asking && (
               <Working
                 since={chat.startedAt}

@@ -3,6 +3,7 @@ import { lazy, memo, Suspense } from 'react';
 import type { ShownRow } from '../../src-main/agent/items.ts';
 import { remember } from '../api/remembered.ts';
 import { ARTIFACT_FACES, showArtifact } from '../artifacts/hasArtifacts.ts';
+import { Mark } from '../checkpoints/Timeline.tsx';
 import { showTab } from '../shell/navigation.ts';
 import { Button } from '../ui/Button.tsx';
 import { Chips } from './Chips.tsx';
@@ -30,11 +31,16 @@ function Content({ id, row, last, installable }: Props) {
   switch (row.kind) {
     case 'user':
       return (
-        <div className="chat-message stack">
-          <Chips id={id} references={row.references} attachments={row.attachments} />
-          {row.text && <p>{row.text}</p>}
-        </div>
+        <>
+          <Mark id={id} row={row} />
+          <div className="chat-message stack">
+            <Chips id={id} references={row.references} attachments={row.attachments} />
+            {row.text && <p>{row.text}</p>}{' '}
+          </div>
+        </>
       );
+    case 'checkpoint':
+      return <Mark id={id} row={row} />;
     case 'text':
       return (
         <Suspense fallback={<p className="chat-plain">{row.text}</p>}>

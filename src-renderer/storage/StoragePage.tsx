@@ -2,6 +2,7 @@ import './storage.css';
 import { useQuery } from '@tanstack/react-query';
 import { ArrowLeft, Plane, RefreshCw } from 'lucide-react';
 import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { Retention } from '../checkpoints/Retention.tsx';
 import { prepareOffline } from '../sessions/open.tsx';
 import { showPage } from '../shell/navigation.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
@@ -61,6 +62,7 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
   const common: [string, number][] = [
     ['Setups that sessions share', storage.sharedBytes],
     ['Default image and helper', storage.baseBytes],
+    ['Checkpoints', storage.checkpointBytes],
     ["Berth's own data", storage.otherBytes],
     ['Left over', storage.leftoverBytes],
   ];
@@ -73,7 +75,7 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
     openDialog(
       <Dialog
         title={`Free ${formatBytes(storage.freeableBytes)}?`}
-        description="This removes the containers and installed packages of completed and archived sessions, and anything left over. Their files and chats stay; reopening one takes a rebuild."
+        description="This removes the containers, checkpoints and installed packages of completed and archived sessions, and anything left over. Their files and chats stay; reopening one takes a rebuild."
         action={{ label: 'Free', run: () => api.storage.free.mutate() }}
       />,
     );
@@ -136,6 +138,7 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
           ))}
         </tbody>
       </table>
+      <Retention />
     </div>
   );
 }
