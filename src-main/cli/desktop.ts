@@ -1,17 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { WINDOW_SHOWN } from '../common/handover.ts';
 import { distFile } from '../common/installation.ts';
 import { runProgram } from '../common/process.ts';
-
-/** The line that the shell prints once its window shows, or it has handed over to a running one. */
-export const WINDOW_SHOWN = 'berth: window shown';
+import { note } from './output.ts';
 
 /** The `electron` package downloads its binary on first use. */
 const DOWNLOAD_TIMEOUT_MS = 5 * 60_000;
 
 async function findElectron(): Promise<string | null> {
   if (process.env.BERTH_ELECTRON) return process.env.BERTH_ELECTRON;
+  const ownPackage = distFile('..', 'node_modules', 'electron');
+  if (!existsSync(ownPackage)) return null;
+  if (!existsSync(path.join(ownPackage, 'path.txt'))) note('Downloading Electron, which happens once.');
   const { stdout } = await runProgram(process.execPath, ['-p', 'require("electron")'], {
     cwd: distFile('..'),
     signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS),
@@ -25,7 +28,7 @@ export async function runDesktop(folder: string | undefined): Promise<string | n
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY)
     return 'there is no display';
   const electron = await findElectron();
-  if (!electron) return 'Electron is not installed and could not be downloaded';
+  if (!electron) return 'Electron is not installed';
 
   // Chromium refuses to start as root with its sandbox on.
   const args = [

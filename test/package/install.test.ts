@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
@@ -61,7 +61,9 @@ describeDesktop('the packaged Linux app', () => {
   test('has every file that it needs, and its window runs the main job', SLOW, async () => {
     const output = tempFolder();
     const dist = process.env.BERTH_ELECTRON_DIST ?? path.dirname(ELECTRON);
-    const version = readFileSync(path.join(dist, 'version'), 'utf8').trim();
+    const version = await run(path.join(dist, 'electron'), ['-p', 'process.versions.electron'], {
+      env: { ELECTRON_RUN_AS_NODE: '1' },
+    });
     const { build } = await import('electron-builder');
     // An Electron before 29 lacks one of the fuses.
     const electronFuses = Number.parseInt(version, 10) < 29 ? { grantFileProtocolExtraPrivileges: null } : {};
