@@ -1,17 +1,18 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { Berth } from '../support/berth.ts';
 import { button, terminalText } from '../support/browser.ts';
 import { describeDesktop, desktopEnv, ELECTRON } from '../support/desktop.ts';
 import { request } from '../support/http.ts';
-import { makeProject, ROOT, tempFolder } from '../support/project.ts';
+import { makeProject, ROOT, tempFolder, writeFiles } from '../support/project.ts';
 
 const SLOW = { timeout: 900_000 };
 const run = async (file, args, options = {}) =>
@@ -34,10 +35,14 @@ test.for(Object.keys(SOURCES))(
   SLOW,
   async (source) => {
     const prefix = tempFolder();
-    await run('npm', ['install', '--global', '--prefix', prefix, await SOURCES[source]()], {
-      cwd: prefix,
-      env: OUTSIDE,
-    });
+    await run(
+      'npm',
+      ['install', '--global', '--install-links', '--prefix', prefix, await SOURCES[source]()],
+      {
+        cwd: prefix,
+        env: OUTSIDE,
+      },
+    );
     const installed = path.join(prefix, 'lib/node_modules/berth');
     for (const file of ['Containerfile', 'image-from-debian.sh', 'sample/berth.json'])
       expect(existsSync(path.join(installed, 'resources', file))).toBe(true);
@@ -66,12 +71,16 @@ describeDesktop('the packaged Linux app', () => {
     });
     const { build } = await import('electron-builder');
     // An Electron before 29 lacks one of the fuses.
-    const electronFuses = Number.parseInt(version, 10) < 29 ? { grantFileProtocolExtraPrivileges: null } : {};
+    const config = parse(readFileSync(path.join(ROOT, 'electron-builder.yml'), 'utf8'));
+    if (Number.parseInt(version, 10) < 29) delete config.electronFuses.grantFileProtocolExtraPrivileges;
+    writeFiles(output, {
+      'config.json': { ...config, electronDist: dist, electronVersion: version, directories: { output } },
+    });
     await build({
       projectDir: ROOT,
       linux: ['dir'],
       publish: 'never',
-      config: { electronDist: dist, electronVersion: version, electronFuses, directories: { output } },
+      config: path.join(output, 'config.json'),
     });
 
     const app = path.join(output, 'linux-unpacked');
