@@ -4,6 +4,7 @@ import { rerouteCalls, rerouter } from './page/calls.ts';
 import { openChannel } from './page/channel.ts';
 import { mendCookies, rerouteElements } from './page/elements.ts';
 import { forwardInput, pingWhileWatched } from './page/input.ts';
+import { offerMirror } from './page/mirror.ts';
 import { followNavigation, guardNavigation } from './page/navigation.ts';
 import { takeNotes } from './page/notes.ts';
 import { offerPicker } from './page/picker.ts';
@@ -12,6 +13,7 @@ function start({ origins, workbench, framed }: PageSetup): void {
   const channel = workbench ? openChannel(workbench) : null;
   if (channel) {
     offerPicker(channel);
+    offerMirror(channel);
     forwardInput(channel);
     followNavigation(channel);
     takeNotes(channel, origins);

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { type Act, act, target } from './acts.ts';
 
 // The script in the page takes only types from here. The page may say anything in its place,
 // so the workbench checks every message and cuts every text to size.
@@ -39,6 +40,9 @@ export const fromPage = z.discriminatedUnion('type', [
   z.object({ type: z.literal('input') }),
   z.object({ type: z.literal('keys'), press }),
   z.object({ type: z.literal('notes'), notes: list(note, 250), clicks: list(text(200), 20) }),
+  /** In Compare: the user did this here. */
+  z.object({ type: z.literal('acted'), act }),
+  z.object({ type: z.literal('replayed'), missing: z.nullish(target) }),
   /** It wanted to go to an address that is not the session's. */
   z.object({ type: z.literal('outside'), address: text(8000) }),
   /** The chosen element, then its ancestors. None means that picking was cancelled. */
@@ -62,7 +66,8 @@ export type Shortcut = Omit<z.output<typeof press>, 'code'>;
 export type ToPage =
   | { type: 'where' | 'back' | 'forward' | 'reload' }
   | { type: 'shortcuts'; shortcuts: Shortcut[] }
-  | { type: 'pick'; on: boolean }
+  | { type: 'pick' | 'mirror'; on: boolean }
+  | { type: 'replay'; act: Act }
   /** Outlines one element of the last picked chain. */
   | { type: 'highlight'; index: number | null }
   | { type: 'inspect'; key: string };

@@ -8,6 +8,7 @@ import { Button, IconButton } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
 import { ProblemNotice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
+import { WaysButton } from '../ways/WaysButton.tsx';
 import { AgentMenu } from './AgentMenu.tsx';
 import { useUploads } from './actions.tsx';
 import { Chips } from './Chips.tsx';
@@ -163,6 +164,9 @@ export function Composer({ session, chat, models, onFiles, onSent }: Props) {
           />
           <AgentMenu session={session} chat={chat} models={models} />
           <span className="grow" />
+          {!working && !session.helperOf && (
+            <WaysButton session={session} choice={chat.choice} models={models} disabled={uploading} />
+          )}
           {working && (
             <IconButton className="composer-stop" icon={Square} label="Stop" keys="Mod+." onClick={stop} />
           )}

@@ -23,11 +23,17 @@ function followFocus(changed: () => void) {
   };
 }
 
+interface Props {
+  session: Session;
+  /** A pane of Compare shows its sandbox whatever the session's own tab is. */
+  inCompare?: boolean;
+}
+
 /** Keeps a sandbox awake while this window shows it, and asks "Still there?" when the rules say so. */
-export function Viewer({ session: { id, state, pinned } }: { session: Session }) {
+export function Viewer({ session: { id, state, pinned }, inCompare }: Props) {
   const inFront = useSyncExternalStore(followFocus, () => !document.hidden && document.hasFocus());
   const [dockOpen] = usePanelOpen('dock', false);
-  const showsSandbox = useTab(id) !== 'artifacts' || dockOpen;
+  const showsSandbox = useTab(id) !== 'artifacts' || dockOpen || inCompare;
   const viewing = !useDialogIs(SettingsDialog) && inFront && showsSandbox && state === 'ready';
   const [endsAt, setEndsAt] = useState<number | null>(null);
 

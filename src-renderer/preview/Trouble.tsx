@@ -61,8 +61,16 @@ export function NothingYet({ session }: { session: Session }) {
   );
 }
 
+interface NotListeningProps {
+  id: string;
+  port: number;
+  service?: Service;
+  /** For a pane that has no logs of its own: goes to where they are. */
+  onLogs?(): void;
+}
+
 /** Why nothing answers on a port: its service crashed, was stopped, or is not up yet. */
-export function NotListening({ id, port, service }: { id: string; port: number; service?: Service }) {
+export function NotListening({ id, port, service, onLogs }: NotListeningProps) {
   const { data: output } = useQuery({
     ...trpc.services.tail.queryOptions({ id, service: service?.name, lines: SHOWN_LINES }),
     enabled: service !== undefined && service.state.kind !== 'stopped',
@@ -90,7 +98,7 @@ export function NotListening({ id, port, service }: { id: string; port: number; 
       >
         {stopped ? 'Start' : 'Restart'} {name}
       </Button>
-      <Button onClick={() => showLogs(id, name)}>Show its log</Button>
+      <Button onClick={() => [showLogs(id, name), onLogs?.()]}>Show its log</Button>
     </>
   );
   if (stopped)

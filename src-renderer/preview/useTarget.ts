@@ -7,8 +7,8 @@ import { frontendsOf } from './frontends.ts';
 /** A server that restarts itself is back within this time, and its page stays as it is. */
 const BRIEF_OUTAGE_MS = 2000;
 
-/** What the pane is to show: the session's frontends, the chosen one, and whether its server is up. */
-export function useTarget({ id, ports: exposed, state }: Session) {
+/** What the pane is to show: the session's frontends, the chosen one, and whether its server is up. `wanted` overrides the choice. */
+export function useTarget({ id, ports: exposed, state }: Session, wanted?: number) {
   const { data: services } = useQuery(trpc.services.list.queryOptions({ id }));
   const { data: ports } = useQuery(trpc.preview.ports.queryOptions({ id }));
   const { data: hosts } = useQuery(trpc.preview.hosts.queryOptions({ id }));
@@ -26,7 +26,7 @@ export function useTarget({ id, ports: exposed, state }: Session) {
     ports: Object.keys(rules?.origins ?? {}).map(Number),
     chosen,
   });
-  const port = services && (chosen ?? frontends[0]?.port);
+  const port = services && (wanted ?? chosen ?? frontends[0]?.port);
   const service = services?.find((each) => each.port === port);
   const listens = ports?.some((each) => each.port === port && each.process !== null) ?? false;
 

@@ -1,7 +1,7 @@
 import './shell.css';
 import { useQuery } from '@tanstack/react-query';
 import { Unplug } from 'lucide-react';
-import { Suspense, use, useEffect } from 'react';
+import { lazy, Suspense, use, useEffect } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
 import { useAgentNotifications } from '../agent/notifications.ts';
 import { trpc, useConnection } from '../api/client.ts';
@@ -15,15 +15,20 @@ import { StoragePage } from '../storage/StoragePage.tsx';
 import { TasksPage } from '../tasks/TasksPage.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Button } from '../ui/Button.tsx';
-import { DialogHost } from '../ui/Dialog.tsx';
+import { DialogHost, useDialogIs } from '../ui/Dialog.tsx';
 import { Divider, SidePanel } from '../ui/SidePanel.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Toasts } from '../ui/toasts.tsx';
+import { useCompareMode } from '../ways/mode.ts';
+import { WayBanner } from '../ways/WayBanner.tsx';
+import { WaysDialog } from '../ways/WaysDialog.tsx';
 import { useAppCommands } from './commands.tsx';
 import { usePage, useSelectedSession } from './navigation.ts';
 import { SessionView } from './SessionView.tsx';
 import { Sidebar } from './Sidebar.tsx';
 import { Welcome } from './Welcome.tsx';
+
+const Compare = lazy(() => import('../ways/Compare.tsx'));
 
 onLimit(askToMakeRoom);
 
@@ -52,15 +57,23 @@ export function App() {
   );
 }
 
+function AgentNotifications() {
+  useAgentNotifications();
+  return null;
+}
+
 function Workbench() {
   use(rememberedLoaded);
-  const { data: sessions } = useQuery(trpc.sessions.list.queryOptions());
+  const { data: all } = useQuery(trpc.sessions.list.queryOptions());
+  // Ways show in Compare, and in no list.
+  const sessions = all?.filter(({ helperOf }) => !helperOf);
   const engine = useQuery(trpc.app.engine.queryOptions());
   const selected = useSelectedSession();
   const page = usePage();
-  const session = page ? undefined : sessions?.find(({ id }) => id === selected);
+  const session = page ? undefined : all?.find(({ id }) => id === selected);
+  const comparing = useCompareMode(session?.id);
   useAppCommands(sessions ?? [], session);
-  useAgentNotifications();
+  const forking = useDialogIs(WaysDialog);
   useEffect(() => {
     if (launchFolder) newSession(launchFolder);
     desktop?.onOpenFolder(newSession);
@@ -73,7 +86,7 @@ function Workbench() {
     <>
       <Group className="pane">
         <SidePanel name="sidebar" defaultSize={232} minSize={180}>
-          <Sidebar sessions={sessions} selected={session?.id} />
+          <Sidebar sessions={sessions} selected={session?.helperOf ?? session?.id} />
         </SidePanel>
         <Divider label="Sidebar width" />
         <Panel minSize={560} style={{ overflow: 'hidden' }}>
@@ -84,9 +97,14 @@ function Workbench() {
               ) : page === 'tasks' ? (
                 <TasksPage sessions={sessions} />
               ) : page === 'storage' ? (
-                <StoragePage sessions={sessions} />
+                <StoragePage sessions={all ?? []} />
+              ) : session && comparing ? (
+                <Compare session={session} mode={comparing} />
               ) : session ? (
-                <SessionView session={session} />
+                <>
+                  {session.helperOf && <WayBanner session={session} owner={session.helperOf} />}
+                  <SessionView session={session} />
+                </>
               ) : (
                 <Welcome />
               )}
@@ -95,6 +113,8 @@ function Workbench() {
         </Panel>
       </Group>
       <DialogHost />
+      {/* Compare tells of its ways itself. */}
+      {!comparing && !forking && <AgentNotifications />}
     </>
   );
 }

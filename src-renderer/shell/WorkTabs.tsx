@@ -6,6 +6,7 @@ import { useHasArtifacts } from '../artifacts/hasArtifacts.ts';
 import { useCommands } from '../commands/registry.ts';
 import { PreviewTab } from '../preview/PreviewTab.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
+import { CompareMenu } from '../ways/CompareMenu.tsx';
 import { showTab, type TabName, useTab } from './navigation.ts';
 
 export interface TabProps {
@@ -61,14 +62,17 @@ export function WorkTabs({ session }: { session: Session }) {
       value={current}
       onValueChange={(name) => showTab(session.id, name as TabName)}
     >
-      <Tabs.List className="toolbar tabs" aria-label="Views">
-        {tabs.map(({ name, label, icon: Icon }) => (
-          <Tabs.Trigger key={name} className="tab" value={name}>
-            <Icon aria-hidden />
-            {label}
-          </Tabs.Trigger>
-        ))}
-      </Tabs.List>
+      <div className="toolbar">
+        <Tabs.List className="tabs grow" aria-label="Views">
+          {tabs.map(({ name, label, icon: Icon }) => (
+            <Tabs.Trigger key={name} className="tab" value={name}>
+              <Icon aria-hidden />
+              {label}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+        {!session.helperOf && <CompareMenu session={session} />}
+      </div>
       {tabs.map(({ name, Content }) => (
         <Tabs.Content
           key={name}
