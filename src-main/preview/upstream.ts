@@ -36,7 +36,13 @@ export function agentFor(handle: () => Handle, port: number): http.Agent {
 function asSocket(stream: Duplex): Duplex {
   const same = () => stream;
   stream.on('end', () => stream.end());
+  const write = stream.write.bind(stream) as (chunk: unknown, ...rest: unknown[]) => boolean;
   return Object.assign(stream, {
+    // A request's head is text. Written together with its body, Node's HTTP/2 sends it from memory that it has freed.
+    write(chunk: unknown, ...rest: unknown[]) {
+      const encoding = typeof rest[0] === 'string' ? (rest[0] as BufferEncoding) : undefined;
+      return write(typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk, ...rest);
+    },
     setNoDelay: same,
     setKeepAlive: same,
     ref: same,
