@@ -71,7 +71,12 @@ export function AppPane({ side, mirror, port, route, device, place, reloads, chi
 
   const origin = port && known?.rules.origins[port];
   const mounted = Boolean(origin) && up && !side.cover && (state === 'ready' || state === 'paused');
-  const frameKey = `${port} ${reloads} ${side.version} ${session.network}`;
+  // A page that was up before its API has errors that are no fault of the app's, so it is loaded once more.
+  const listens = (wanted?: number) =>
+    !wanted || known?.ports.some((each) => each.port === wanted && each.process !== null);
+  const whole = useRef(false);
+  whole.current = mounted && (whole.current || services.every((each) => listens(each.port)));
+  const frameKey = `${port} ${whole.current} ${reloads} ${side.version} ${session.network}`;
   const forget = useEffectEvent(mirrored.forget);
   // biome-ignore lint/correctness/useExhaustiveDependencies: each of these means another frame
   useEffect(() => () => forget(), [mounted, frameKey]);
