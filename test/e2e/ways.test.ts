@@ -177,7 +177,20 @@ test('three ways run as apps, follow what is done in one, and one is kept', asyn
   expect(await Promise.all(sizes.map((app) => app.locator('body').evaluate(() => innerWidth)))).toEqual([
     393, 820, 1280,
   ]);
-  await press(page, button(sizes[0], 'Count is 0'));
+  // Playwright's own click does not allow for a frame's scale.
+  const phone = await page.locator('iframe[title="Phone"]').boundingBox();
+  const inner = await button(sizes[0], 'Count is 0').evaluate((each) =>
+    each.getBoundingClientRect().toJSON(),
+  );
+  const [x, y] = [
+    phone.x + ((inner.x + 20) * phone.width) / 393,
+    phone.y + ((inner.y + 10) * phone.width) / 393,
+  ];
+  await page.mouse.move(x, y);
+  await paneOf(page, 'Phone').locator('.compare-threshold').waitFor({ state: 'detached' });
+  await sizes[0].locator('body').evaluate(() => new Promise(requestAnimationFrame));
+  await page.mouse.click(x, y);
+  await button(sizes[0], 'Count is 1').waitFor();
   await page.mouse.wheel(0, 300);
   await expect.poll(() => scrolled(sizes[2])).toBeGreaterThan(0);
   // They share one server, so the click stayed in its pane.
