@@ -27,7 +27,7 @@ import {
 } from '../checkpoints/tree.ts';
 import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
-import { foreignWays } from './mounts.ts';
+import { foreignWays, isOverlay } from './mounts.ts';
 import type { Io } from './op.ts';
 
 /** A file this young could change again within one tick of its clock, so its hash is not cached. */
@@ -143,6 +143,7 @@ async function scan(scope: Scope, io: Io): Promise<string> {
   const names = new Set(scope.skipNames.map(toBytes));
   const ways = new Set([...scope.skipWays.map(toBytes), ...(exact ? foreignWays(root) : [])]);
   const total = { entries: 0, bytes: 0 };
+  const since = exact?.since && isOverlay(root) ? exact.since : 0;
   const settledBefore = Date.now() - SETTLED_MS;
   const prefix = toBytes(root).replace(/\/?$/, '/');
   // A string is cheaper, and means the same while it is ASCII.
@@ -154,7 +155,7 @@ async function scan(scope: Scope, io: Io): Promise<string> {
     const file = pathOf(way);
     const stats = lstatSync(file);
     // An overlay copies up a changed file with every folder above it, which gives them all a new ctime.
-    if (way && exact?.since && stats.ctimeMs < exact.since) return leftOut(name, INHERITED);
+    if (way && since && stats.ctimeMs < since) return leftOut(name, INHERITED);
     const entry = outline(file, name, stats, scope);
     if (entry?.kind === 'folder') return visitFolder(way, entry);
     if (!entry || !hasContents(entry)) return entry;
