@@ -197,12 +197,21 @@ test('the link survives a restart; a visit wakes the sandbox, or says why not', 
   await berth.api.sessions.setStatus.mutate({ id: session.id, status: 'active' });
   await app.getByText('Ahoy Vite').waitFor();
 
-  const socket = new WebSocket(new URL(link).origin.replace('http', 'ws'), 'vite-ping', {
-    origin: new URL(link).origin,
-    headers: { cookie: (await holder()).cookie },
+  const { origin } = new URL(link);
+  const headers = { cookie: (await holder()).cookie };
+  const token = /wsToken = "([^"]+)"/.exec(
+    (await request(session.ports.find(({ port }) => port === 5173).url, { path: '/@vite/client' })).text,
+  )[1];
+  const socket = new WebSocket(`${origin.replace('http', 'ws')}/?token=${token}`, 'vite-hmr', {
+    origin,
+    headers,
   });
-  await once(socket, 'open');
-  await Promise.all([once(socket, 'close'), berth.cli(['share', session.id, '--revoke'])]);
+  await once(socket, 'message');
+  const [, revoked] = await Promise.all([
+    once(socket, 'close'),
+    berth.cli(['share', session.id, '--revoke']),
+  ]);
+  expect(revoked).toMatchObject({ code: 0, stderr: '' });
   await page.getByText('This link is not available').waitFor();
   expect(await page.locator('iframe').count()).toBe(0);
   expect(isListening(new URL(link).port)).toBe(false);

@@ -113,3 +113,11 @@ test('every property is awaited, since one that is not cannot fail its test', ()
     files.filter((file) => /^\s*fc\.assert\(/m.test(readFileSync(path.join(folder, file), 'utf8'))),
   ).toEqual([]);
 });
+
+test('no command returns a call unawaited, which would close its connection before the call is made', () => {
+  const folder = path.join(ROOT, 'src-main/cli/commands');
+  const unawaited = /return (?!await)[\w.]+\.(mutate|query)\(/;
+  expect(
+    readdirSync(folder).filter((file) => unawaited.test(readFileSync(path.join(folder, file), 'utf8'))),
+  ).toEqual([]);
+});

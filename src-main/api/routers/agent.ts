@@ -19,7 +19,7 @@ const wakingProcedure = sessionProcedure.use(async ({ ctx: { bench }, input, nex
   if (!planned) requireActive({ status });
   using _ = await bench.sandboxes.reserve(input.id);
   if (planned) await setStatus(bench, input.id, 'active');
-  return next();
+  return await next();
 });
 
 export const agentRouter = router({

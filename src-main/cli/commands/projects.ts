@@ -44,7 +44,7 @@ export function addProjectCommands(program: Command): void {
         using client = await connect();
         const { projects } = client.api;
         const folder = path.resolve(named);
-        if (forget) return projects.forgetOffline.mutate({ folder });
+        if (forget) return await projects.forgetOffline.mutate({ folder });
         const found = await projects.inspect.query({ folder });
         const asks = !yes && found.unapproved.length > 0;
         if (asks) note(`The project asks to run with:\n${describeProposal(found)}`);
@@ -77,7 +77,7 @@ export function addProjectCommands(program: Command): void {
     .option('--release', 'give it back')
     .action(async (id: string, port: number, { take, release }: { take?: boolean; release?: boolean }) => {
       using client = await connect();
-      if (release) return client.api.sandbox.releasePort.mutate({ id, port });
+      if (release) return await client.api.sandbox.releasePort.mutate({ id, port });
       await client.api.sandbox.claimPort.mutate({ id, port, take });
       print(`http://localhost:${port}`);
     });

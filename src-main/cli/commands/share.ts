@@ -17,7 +17,7 @@ export function addShareCommand(program: Command): void {
     .addOption(new Option('--revoke', 'end the link, at once and for good').conflicts('listen'))
     .action(async (id: string, { listen, revoke }: { listen?: string; revoke?: boolean }) => {
       using client = await connect();
-      if (revoke) return client.api.share.revoke.mutate({ id });
+      if (revoke) return await client.api.share.revoke.mutate({ id });
       print(await client.api.share.create.mutate({ id, listen }));
       const { link } = await client.api.share.get.query({ id });
       if (link) note(WHO[link.audience]);
