@@ -115,9 +115,6 @@ test('tasks are planned, found, dragged and started on the board, within the lim
   await button(page, 'Stop sandbox of Moon phases').click();
   await button(page, 'Sandbox: Stopped').waitFor();
   await command(page, 'Show storage');
-  await page
-    .getByRole('row', { name: /Moon phases/ })
-    .or(button(page, 'Try again'))
-    .waitFor();
+  await page.getByRole('row', { name: /Moon phases/ }).waitFor();
   await screenshot(page, 'storage');
 });
