@@ -36,7 +36,13 @@ interface Consent {
 }
 
 const shown = ({ id, label, reason, createdAt, seq, tree, bytes }: Stored): Checkpoint => ({
-  ...{ id, label, reason, createdAt, seq, tree, bytes },
+  id,
+  label,
+  reason,
+  createdAt,
+  seq,
+  tree,
+  bytes,
 });
 
 const quoted = (text: string) => `“${headline(text, MAX_QUOTED_CHARS)}”`;
