@@ -17,6 +17,9 @@ import type { Mirror } from './mirror.ts';
 import { showCompare } from './mode.ts';
 import { useMirrored } from './useMirrored.ts';
 
+/** No app is made for less than a small phone, so a narrower pane shrinks its page. */
+const NARROWEST_PX = 360;
+
 /** One app of a comparison. */
 export interface Side {
   key: string;
@@ -62,8 +65,10 @@ export function AppPane({ side, mirror, port, route, device, place, reloads, chi
   const mirrored = useMirrored(key, mirror, page, port);
   const area = useRef<HTMLDivElement>(null);
   const room = useSize(area);
-  const size: Size = device ?? room;
-  const scale = device ? (given.scale ?? scaleToFit(device, room)) : 1;
+  const scale = device
+    ? (given.scale ?? scaleToFit(device, room))
+    : Math.min(1, room.width / NARROWEST_PX) || 1;
+  const size: Size = device ?? { width: room.width / scale, height: room.height / scale };
   const emulation = useMemo(
     () => ({ pixelRatio: device?.pixelRatio ?? 0, touch: false, scheme: 'system' as const }),
     [device],

@@ -78,6 +78,7 @@ function KeepDialog({ owner: { id, inPlace }, comparison, way }: Props) {
           <h3>
             {count(data.total, 'file')} will change{inPlace && ' in your project folder'}
           </h3>
+          {inPlace && <p className="field-hint">Caches, such as .next, change too and are not listed.</p>}
           {data.files.map((file) => (
             <FileLine key={file.path} file={file} />
           ))}
@@ -113,26 +114,28 @@ export function WayHead(props: Props) {
       title={way.instruction || way.answerer}
       detail={way.instruction ? way.answerer : 'No extra instruction'}
     >
-      <IconButton
-        icon={MessageSquare}
-        label={`Open ${name} and its chat`}
-        disabled={isUnstarted(way)}
-        onClick={() => openWay(way)}
-      />
-      {isBusy(way) && !keepable ? (
-        <Button icon={Square} aria-label={`Stop ${name}`} onClick={() => attempt(stop)}>
-          Stop
-        </Button>
-      ) : (
-        <Button
-          variant={phase === 'done' && way.check?.passed !== false ? 'primary' : undefined}
-          aria-label={`Keep ${name}`}
-          disabled={!keepable}
-          onClick={keep}
-        >
-          Keep
-        </Button>
-      )}
+      <div className="row">
+        <IconButton
+          icon={MessageSquare}
+          label={`Open ${name} and its chat`}
+          disabled={isUnstarted(way)}
+          onClick={() => openWay(way)}
+        />
+        {isBusy(way) && !keepable ? (
+          <Button icon={Square} aria-label={`Stop ${name}`} onClick={() => attempt(stop)}>
+            Stop
+          </Button>
+        ) : (
+          <Button
+            variant={phase === 'done' && way.check?.passed !== false ? 'primary' : undefined}
+            aria-label={`Keep ${name}`}
+            disabled={!keepable}
+            onClick={keep}
+          >
+            Keep
+          </Button>
+        )}
+      </div>
     </Head>
   );
 }
@@ -148,7 +151,7 @@ export function coverOf(props: Props, session: Session) {
       <>
         {owner.state === 'ready' && props.comparison.kind === 'ways' && (
           <Button onClick={() => attempt(() => api.sandbox.pause.mutate({ id: owner.id }))}>
-            Pause the session's own
+            Pause the session
           </Button>
         )}
         <Button onClick={() => runCommand('app.settings')}>Raise the limit</Button>
