@@ -21,9 +21,11 @@ export function cloneOf({ workspace }: Session): Clone & { origin: Origin } {
   if (workspace.kind === 'clone' && workspace.origin) return { ...workspace, origin: workspace.origin };
   throw new BerthError(
     'conflict',
-    workspace.kind === 'clone'
-      ? 'This session has no workspace yet.'
-      : 'This session works in place, so its work is in your folder already.',
+    workspace.kind === 'in-place'
+      ? 'This session works in place, so its work is in your folder already.'
+      : workspace.copy
+        ? `This session is a private copy with no repository to land in. Its files are in ${workspace.path}.`
+        : 'This session has no workspace yet.',
   );
 }
 

@@ -215,7 +215,7 @@ export class Sandbox {
       await using container = await startUpkeep(work);
       return { value: await job(container.handle) };
     });
-    return outcome ? outcome.value : job(this.handle);
+    return outcome ? outcome.value : await job(this.handle);
   }
 
   /** Runs a job in the container, started if need be, while all other calls wait. A `restoring` that it sets follows at once. */

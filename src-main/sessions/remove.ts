@@ -10,6 +10,11 @@ import type { Workbench } from '../workbench.ts';
 
 /** Sentences about the work that deleting this session would lose. None means that it is safe. */
 export async function workAtRisk(bench: Workbench, id: string): Promise<string[]> {
+  const unsaved = bench.unsaved.paths(id).map((file) => `${file} has unsaved text in the editor.`);
+  return [...unsaved, ...(await filesAtRisk(bench, id))];
+}
+
+async function filesAtRisk(bench: Workbench, id: string): Promise<string[]> {
   const { project, workspace, environment, state } = bench.sessions.get(id);
   if (workspace.kind === 'clone' && workspace.copy && environment)
     return [`It is a private copy, and its files are only in ${workspace.path}.`];

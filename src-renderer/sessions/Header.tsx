@@ -25,7 +25,7 @@ export function Header({ session }: { session: Session }) {
       <h1 className="truncate">{session.name}</h1>
       <span className="badge">
         {session.branch ? <GitBranch aria-hidden /> : <FolderPen aria-hidden />}
-        <span className="truncate">{session.branch ?? 'In place'}</span>
+        <span className="truncate">{session.branch ?? (session.inPlace ? 'In place' : 'Private copy')}</span>
       </span>
       <span className="grow" />
       {session.localPorts.length > 0 && (

@@ -118,6 +118,16 @@ describe('berth', () => {
     await berth.api.sessions.remove.mutate({ id: session.id });
   });
 
+  test('rm refuses to drop text that is still unsaved in the editor', async () => {
+    const keep = (unsaved) => berth.api.files.keepUnsaved.mutate({ id, path: 'draft.txt', unsaved });
+    await keep({ text: 'typed', hash: null, encoding: 'utf-8' });
+    expect(await berth.cli(['rm', id])).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('draft.txt has unsaved text'),
+    });
+    await keep(null);
+  });
+
   test('every command has help', async () => {
     const { stdout } = await berth.cli(['--help']);
     for (const name of 'serve doctor new ls show exec cat put expose url network rm'.split(' '))
