@@ -154,10 +154,16 @@ export class Turns {
 
   activity() {
     const { chat, sessions, permissions } = this.crew;
-    return sessions.all().map(({ id, name }) => {
+    return sessions.all().map(({ id, name, helperOf }) => {
       const [end] = chat.latest(id, 'end', 1);
       const state = permissions.isAsking(id) ? 'asking' : this.#running.has(id) ? 'working' : 'idle';
-      return { id, name, state, last: end ? { seq: end.seq, outcome: end.outcome } : null } as const;
+      return {
+        id,
+        name,
+        helper: Boolean(helperOf),
+        state,
+        last: end ? { seq: end.seq, outcome: end.outcome } : null,
+      } as const;
     });
   }
 

@@ -11,7 +11,8 @@ import type { Workbench } from '../workbench.ts';
 /** Sentences about the work that deleting this session would lose. None means that it is safe. */
 export async function workAtRisk(bench: Workbench, id: string): Promise<string[]> {
   const unsaved = bench.unsaved.paths(id).map((file) => `${file} has unsaved text in the editor.`);
-  return [...unsaved, ...(await filesAtRisk(bench, id))];
+  const ways = bench.ways.get(id, 'ways') ? ['It has ways that were neither kept nor discarded.'] : [];
+  return [...unsaved, ...ways, ...(await filesAtRisk(bench, id))];
 }
 
 async function filesAtRisk(bench: Workbench, id: string): Promise<string[]> {

@@ -19,7 +19,8 @@ export function allowNotifications(): void {
 
 function newsOf(before: Activity | undefined, { state, last }: Activity): string | null {
   if (state === 'asking' && before?.state !== 'asking') return 'needs an answer';
-  if (!last || last.seq <= (before?.last?.seq ?? 0) || last.outcome === 'stopped') return null;
+  // A session that is new with turns behind it is a fork, and those are no news.
+  if (!before || !last || last.seq <= (before.last?.seq ?? 0) || last.outcome === 'stopped') return null;
   return last.outcome === 'done' ? 'has finished' : 'has failed';
 }
 
@@ -38,7 +39,8 @@ export function useAgentNotifications(): void {
           known.current.find((each) => each.id === id),
           now,
         );
-      if (!news) continue;
+      // Compare tells of its ways itself.
+      if (!news || now.helper) continue;
       const show = () => {
         selectSession(id);
         remember('panel/chat/open', true);

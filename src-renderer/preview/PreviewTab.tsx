@@ -35,7 +35,10 @@ export function PreviewTab({ session, active }: TabProps) {
   const { id, state } = session;
   const { known, services, frontends, port, service, up, choose } = useTarget(session);
   const page = usePage(session, port, known?.rules);
-  const { offers, decline } = useOffers(id, known?.ports ?? []);
+  const { offers, decline } = useOffers(
+    id,
+    (known?.ports ?? []).filter(({ port }) => !session.companionPorts.includes(port)),
+  );
   const [device, setDevice] = useRemembered('preview/device', FIRST_DEVICE);
   const [recent] = useRemembered<string[]>(routesKey(id, page.place?.port ?? 0), []);
   const [logsOpen] = useLogsOpen();

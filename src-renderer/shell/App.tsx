@@ -15,13 +15,12 @@ import { StoragePage } from '../storage/StoragePage.tsx';
 import { TasksPage } from '../tasks/TasksPage.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Button } from '../ui/Button.tsx';
-import { DialogHost, useDialogIs } from '../ui/Dialog.tsx';
+import { DialogHost } from '../ui/Dialog.tsx';
 import { Divider, SidePanel } from '../ui/SidePanel.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Toasts } from '../ui/toasts.tsx';
 import { useCompareMode } from '../ways/mode.ts';
 import { WayBanner } from '../ways/WayBanner.tsx';
-import { WaysDialog } from '../ways/WaysDialog.tsx';
 import { useAppCommands } from './commands.tsx';
 import { usePage, useSelectedSession } from './navigation.ts';
 import { SessionView } from './SessionView.tsx';
@@ -57,11 +56,6 @@ export function App() {
   );
 }
 
-function AgentNotifications() {
-  useAgentNotifications();
-  return null;
-}
-
 function Workbench() {
   use(rememberedLoaded);
   const { data: all } = useQuery(trpc.sessions.list.queryOptions());
@@ -73,7 +67,7 @@ function Workbench() {
   const session = page ? undefined : all?.find(({ id }) => id === selected);
   const comparing = useCompareMode(session?.id);
   useAppCommands(sessions ?? [], session);
-  const forking = useDialogIs(WaysDialog);
+  useAgentNotifications();
   useEffect(() => {
     if (launchFolder) newSession(launchFolder);
     desktop?.onOpenFolder(newSession);
@@ -113,8 +107,6 @@ function Workbench() {
         </Panel>
       </Group>
       <DialogHost />
-      {/* Compare tells of its ways itself. */}
-      {!comparing && !forking && <AgentNotifications />}
     </>
   );
 }

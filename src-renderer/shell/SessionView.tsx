@@ -41,7 +41,7 @@ export function SessionView({ session }: { session: Session }) {
           </Boundary>
         </SidePanel>
         <Divider label="Chat width" />
-        <Panel minSize={300} style={{ overflow: 'hidden' }}>
+        <Panel minSize={Math.min(500, Math.round(innerWidth * 0.45))} style={{ overflow: 'hidden' }}>
           {session.status === 'backlog' || session.status === 'todo' ? (
             <TaskPanel session={session} />
           ) : (

@@ -14,7 +14,7 @@ export function addSessionCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: boolean }) => {
       using client = await connect();
-      const sessions = await client.api.sessions.list.query();
+      const sessions = (await client.api.sessions.list.query()).filter(({ helperOf }) => !helperOf);
       if (json) return printJson(sessions);
       const rows = sessions.map((each) => [
         each.id,
