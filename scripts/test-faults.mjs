@@ -6,8 +6,8 @@ const args = [
   'node_modules/vitest/vitest.mjs',
   'run',
   'test/integration/kills',
-  'test/integration/faults',
+  'test/faults',
   ...process.argv.slice(2),
 ];
-const env = { BERTH_KILLS: '200', ...process.env };
+const env = { BERTH_KILLS: '200', BERTH_SUITE: '{faults,integration}', ...process.env };
 process.exitCode = spawnSync(process.execPath, args, { cwd: ROOT, env, stdio: 'inherit' }).status;

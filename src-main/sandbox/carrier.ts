@@ -1,5 +1,6 @@
 import { Duplex } from 'node:stream';
 import { Channel, encodeFrame, FrameDecoder } from '../guest/frames.ts';
+import { LINK_WINDOW_BYTES } from '../guest/layout.ts';
 
 /** Podman holds back a read that is exactly one detach key. No write ends in one if each ends with this. */
 const TRAILER = encodeFrame(Channel.data, Buffer.alloc(0));
@@ -8,6 +9,9 @@ const TRAILER = encodeFrame(Channel.data, Buffer.alloc(0));
 export function carrierOver(exec: Duplex, onStderr: (text: string) => void): Duplex {
   const decoder = new FrameDecoder();
   const carrier = new Duplex({
+    // HTTP/2 stops reading while it writes, and Podman stops taking input while its output waits. So this
+    // takes all that flow control lets a guest send; only one that ignores it is ever held back.
+    readableHighWaterMark: LINK_WINDOW_BYTES,
     read: () => void exec.resume(),
     writev(writes, done) {
       const frame = encodeFrame(Channel.data, Buffer.concat(writes.map(({ chunk }) => chunk)));

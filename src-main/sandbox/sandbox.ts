@@ -19,6 +19,7 @@ import { removeResources } from './reconcile.ts';
 import { Run } from './run.ts';
 import { canBecome, isUp, notReady, requireActive, type SandboxState } from './state.ts';
 import { sessionEnvironment } from './temporary.ts';
+import { GuestKeepsEnding } from './tether.ts';
 import { Troubles } from './troubles.ts';
 import { startUpkeep } from './upkeep.ts';
 import { WatchedHandle } from './watchedHandle.ts';
@@ -261,15 +262,20 @@ export class Sandbox {
   recheck(): void {
     this.#change(async () => {
       if (this.state.kind !== 'ready' && this.state.kind !== 'paused') return;
+      let reachable = false;
       try {
         const podman = await this.around.podman();
+        reachable = true;
         const status = (await inspectContainer(podman, this.container))?.status;
         if (status === 'running' || status === 'paused') await this.#run?.follow(podman, status);
         if (status === 'running') await this.#connect(podman);
         else if (status !== 'paused') await this.#shutDown({ kind: 'stopped', byUser: false });
         else if (this.state.kind === 'ready') this.#become({ kind: 'paused', byUser: true });
       } catch (error) {
-        await this.#fail(error);
+        // Podman still calls a container running for a moment after it was killed. If the cause
+        // is another, the next start meets it again and says so.
+        if (error instanceof GuestKeepsEnding || !reachable) await this.#fail(error);
+        else await this.#shutDown({ kind: 'stopped', byUser: false });
       }
     }).catch(logged(`Checking ${this.id}`));
   }

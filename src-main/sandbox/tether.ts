@@ -8,7 +8,13 @@ import type { guardMounts } from './mounts.ts';
 const MAX_QUICK_LOSSES = 5;
 const QUICK_LOSS_MS = 3000;
 
-export interface Alarms {
+export export class GuestKeepsEnding extends BerthError {
+  constructor() {
+    super('failed', "Something in the sandbox keeps ending Berth's helper.", { fix: 'Check what its services run, then start it again.' });
+  }
+}
+
+interface Alarms {
   linkLost(): void;
   /** Something happened beside a mount point. */
   mountsTouched(): void;
@@ -39,9 +45,7 @@ export class Tether {
   async connect(podman: Podman): Promise<Link | null> {
     if (this.link && !this.link.lost.aborted) return null;
     if (this.#quickLosses >= MAX_QUICK_LOSSES) {
-      throw new BerthError('failed', "Something in the sandbox keeps ending Berth's helper.", {
-        fix: 'Check what its services run, then start it again.',
-      });
+      throw new GuestKeepsEnding();
     }
     const link = await Link.open(podman, this.container);
     const since = performance.now();

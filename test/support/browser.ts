@@ -24,7 +24,12 @@ export function browser() {
 /** The workbench in a browser profile of its own. Disposing it fails the test if the workbench threw or broke its CSP. */
 export async function openWorkbench(berth, { session = undefined, ...options } = {}) {
   if (session) await berth.api.app.remember.mutate({ key: 'selected', value: session.id });
-  const context = await (await browser()).newContext({ viewport: { width: 1440, height: 900 }, ...options });
+  // Without a GPU, a spinner costs a whole core.
+  const context = await (await browser()).newContext({
+    viewport: { width: 1440, height: 900 },
+    reducedMotion: 'reduce',
+    ...options,
+  });
   context.setDefaultTimeout(WAIT_MS);
   const page = await context.newPage();
   const errors = [];
