@@ -8,13 +8,15 @@ import type { guardMounts } from './mounts.ts';
 const MAX_QUICK_LOSSES = 5;
 const QUICK_LOSS_MS = 3000;
 
-export export class GuestKeepsEnding extends BerthError {
+export class GuestKeepsEnding extends BerthError {
   constructor() {
-    super('failed', "Something in the sandbox keeps ending Berth's helper.", { fix: 'Check what its services run, then start it again.' });
+    super('failed', "Something in the sandbox keeps ending Berth's helper.", {
+      fix: 'Check what its services run, then start it again.',
+    });
   }
 }
 
-interface Alarms {
+export interface Alarms {
   linkLost(): void;
   /** Something happened beside a mount point. */
   mountsTouched(): void;
