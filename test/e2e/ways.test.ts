@@ -79,9 +79,19 @@ test('three ways run as apps, follow what is done in one, and one is kept', asyn
   await paneA.getByText('Check passed').waitFor();
   await paneB.getByText('Check passed').waitFor();
   await paneC.getByText('Check failed').waitFor();
+  const shown = () =>
+    Promise.all(
+      [a.getByText('Calm harbour'), b.getByText('Bold harbour'), button(c, 'Clicks: 0')].map((each) =>
+        each.waitFor(),
+      ),
+    );
+  await shown();
+  // A dev server's first start can add errors of its own, so they are counted on a fresh load.
+  const first = await page.locator('iframe[title="Way C"]').elementHandle();
+  await button(page, 'Reload all panes').click();
+  await first.waitForElementState('hidden');
+  await shown();
   await paneC.getByText('1 browser error').waitFor();
-  await a.getByText('Calm harbour').waitFor();
-  await b.getByText('Bold harbour').waitFor();
   expect(await paneB.innerText()).toMatch(
     /scripted-large[\s\S]*No browser errors\s+1 file\s+\+2\s+−1\s+\d+ s/,
   );
