@@ -37,6 +37,17 @@ async function part(name, sources, build) {
   writeFileSync(stamp, now);
 }
 
+/** Importing one of Node's own modules reads all its exports, which loads much that they put off, such as fetch. */
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup(build) {
+    build.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
+    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
+  },
+};
+
 async function buildProcesses() {
   const { build } = await import('esbuild');
   for (const file of readdirSync('dist')) if (/\.c?js$/.test(file)) rmSync(path.join('dist', file));
@@ -69,6 +80,7 @@ async function buildProcesses() {
       entryPoints: { main: 'src-main/cli/main.ts', core: 'src-main/core.ts' },
       format: 'esm',
       splitting: true,
+      plugins: [lazyBuiltins],
       banner: {
         js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);",
       },

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
+import net from 'node:net';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { condaPackage } from '../support/tools.mjs';
@@ -12,15 +13,33 @@ require('http').createServer((request, response) => response.end(request.url.end
 const LOAD_MS = 2000;
 const CONNECTIONS = 6;
 
+/** Node's HTTP client would take as much of the processor as the proxy that is measured. */
 async function requestsPerSecond(url) {
-  const agent = new http.Agent({ keepAlive: true });
+  const { host, port, pathname } = new URL(url);
+  const request = `GET ${pathname} HTTP/1.1\r\nhost: ${host}\r\nconnection: keep-alive\r\n\r\n`;
   let count = 0;
   const end = performance.now() + LOAD_MS;
+  /** Asks until the time is up, or the server wants a new connection. */
+  const connection = () =>
+    new Promise((resolve, reject) => {
+      let reply = '';
+      const socket = net.connect({ host: '127.0.0.1', port, noDelay: true }).setEncoding('latin1');
+      socket.on('error', reject).on('end', () => reject(new Error(`${url} closed the connection.`)));
+      socket.on('data', (text) => {
+        reply += text;
+        if (!reply.startsWith('HTTP/1.1 200')) reject(new Error(`${url} answered ${reply}`));
+        if (reply.length < reply.indexOf('\r\n\r\n') + 4 + 4096) return;
+        const closes = /^connection: close/im.test(reply);
+        [reply, count] = ['', count + 1];
+        if (!closes && performance.now() < end) socket.write(request);
+        else resolve(socket.destroy());
+      });
+      socket.write(request);
+    });
   const client = async () => {
-    for (; performance.now() < end; count++) await get(url, { agent });
+    while (performance.now() < end) await connection();
   };
   const ms = await time(() => Promise.all(Array.from({ length: CONNECTIONS }, client)));
-  agent.destroy();
   return (count / ms) * 1000;
 }
 
@@ -28,7 +47,12 @@ const megabytesPerSecond = async (url) => 64_000 / (await time(() => get(`${url}
 
 async function startCodeServer(bench) {
   const bin = path.join(condaPackage('code-server', 'code-server'), 'bin');
-  const env = { ...process.env, PATH: `${bin}:${process.env.PATH}`, HOME: bench.folder };
+  const env = {
+    ...process.env,
+    PATH: `${bin}:${process.env.PATH}`,
+    HOME: bench.folder,
+    NODE_NO_WARNINGS: '1',
+  };
   const args = ['--auth=none', '--bind-addr=127.0.0.1:0', '--disable-telemetry', '--disable-update-check'];
   const server = spawn(path.join(bin, 'code-server'), args, {
     env,

@@ -3,10 +3,21 @@ import { libpod, nullIfGone } from './client.ts';
 import type { Podman } from './engine.ts';
 import { type Labels, ownedBy } from './labels.ts';
 
-/** A bridge whose containers cannot reach those of any other such bridge. */
-export async function ensureNetwork({ docker }: Podman, name: string, labels: Labels): Promise<void> {
+const KINDS = {
+  /** Its containers cannot reach those of any other such bridge. */
+  isolated: { options: { isolate: 'true' } },
+  /** It gives no address and no route. */
+  dead: { internal: true, ipam_options: { driver: 'none' } },
+};
+
+export async function ensureNetwork(
+  { docker }: Podman,
+  name: string,
+  kind: keyof typeof KINDS,
+  labels: Labels,
+): Promise<void> {
   if ((await libpod(docker, 'GET', `/networks/${name}/exists`).catch(nullIfGone)) !== null) return;
-  const body = { name, labels, driver: 'bridge', dns_enabled: false, options: { isolate: 'true' } };
+  const body = { name, labels, driver: 'bridge', dns_enabled: false, ...KINDS[kind] };
   await libpod(docker, 'POST', '/networks/create', { body });
 }
 

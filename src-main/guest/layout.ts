@@ -4,6 +4,12 @@ export const WORKSPACE = '/workspace';
 export const RUNTIME = '/.berth/runtime';
 /** Read-only: the guest's script and the host's CA certificates. */
 export const KIT = '/.berth/kit';
+/** In a read-only folder: the host's socket for connections to ports, on Linux. Each begins with a key of this length. */
+export const HATCH = '/.berth/hatch/socket';
+export const HATCH_KEY_BYTES = 32;
+
+/** The status with which the guest answers a request for a connection to a port. */
+export const TUNNEL = { onStream: 200, throughHatch: 201, nothingListens: 502 } as const;
 
 /** Marks every process of one command or terminal, so that all of them can be ended. */
 export const JOB_VARIABLE = 'BERTH_JOB';

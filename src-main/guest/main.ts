@@ -41,7 +41,7 @@ session.on('close', () => setTimeout(() => process.exit(0), CLEAN_UP_MS));
 session.on('stream', (stream, headers) => {
   // A reset stream is the host's way to cancel; 'close' follows.
   stream.on('error', () => {});
-  const [, name = '', port] = (headers[':path'] ?? '').split('/');
-  if (name === 'connect') void tunnel(stream as http2.ServerHttp2Stream, Number(port));
+  const [, name = '', port, key] = (headers[':path'] ?? '').split('/');
+  if (name === 'connect') void tunnel(stream as http2.ServerHttp2Stream, Number(port), key);
   else void serveOp(stream as http2.ServerHttp2Stream, name);
 });

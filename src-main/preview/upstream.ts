@@ -1,4 +1,5 @@
 import http from 'node:http';
+import net from 'node:net';
 import type { Duplex } from 'node:stream';
 import { BerthError } from '../common/errors.ts';
 import type { Handle } from '../sandbox/handle.ts';
@@ -15,7 +16,8 @@ export function agentFor(handle: () => Handle, port: number): http.Agent {
   const dial = async () => {
     const stream = await handle().connect(port);
     if (!stream) throw new BerthError('port', `Nothing is listening on port ${port}.`);
-    return asSocket(stream);
+    stream.on('end', () => stream.end());
+    return stream instanceof net.Socket ? stream : asSocket(stream);
   };
   agent.createConnection = (_options, done) => {
     dial().then(
@@ -32,10 +34,9 @@ export function agentFor(handle: () => Handle, port: number): http.Agent {
   });
 }
 
-/** Gives a tunnel the parts of a socket's interface that Node's HTTP client and the proxy call. */
+/** Gives a tunnel on the held stream the parts of a socket's interface that Node's HTTP client and the proxy call. */
 function asSocket(stream: Duplex): Duplex {
   const same = () => stream;
-  stream.on('end', () => stream.end());
   const write = stream.write.bind(stream) as (chunk: unknown, ...rest: unknown[]) => boolean;
   return Object.assign(stream, {
     // A request's head is text. Written together with its body, Node's HTTP/2 sends it from memory that it has freed.

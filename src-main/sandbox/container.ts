@@ -1,9 +1,8 @@
+import { BerthError } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
 import { companionContainers, removeCompanions } from '../companions/containers.ts';
 import {
-  type ContainerDetails,
-  controlContainer,
   createContainer,
   inspectContainer,
   isLive,
@@ -15,23 +14,16 @@ import {
 import type { Podman } from '../engine/engine.ts';
 import { commitContainer, imageId } from '../engine/images.ts';
 import { labelsFor } from '../engine/labels.ts';
-import { attachNetwork, detachNetwork, ensureNetwork, removeNetwork } from '../engine/networks.ts';
-import { isConnected, type Session } from '../sessions/session.ts';
+import type { Session } from '../sessions/session.ts';
 import { sandboxName, type Work } from './context.ts';
 import { type Environment, environmentLost, gitMounts, privateMounts } from './environment.ts';
+import { hatchMounts, removeHatch } from './hatch.ts';
 import { workspaceMounts } from './mounts.ts';
+import { removeNetworks, sessionNetwork, startInNetworkMode } from './network.ts';
 import { IDLE_COMMAND } from './runtime.ts';
 
 const MOUNTS_LABEL = 'dev.berth.mounts';
 const IMAGE_LABEL = 'dev.berth.image';
-
-/** The session's own bridge, made if need be; `null` in mode `none`. */
-export async function sessionNetwork({ podman, home, session }: Work): Promise<string | null> {
-  const { id, settings } = session();
-  if (settings.network === 'none') return null;
-  await ensureNetwork(podman, sandboxName(home, id), labelsFor(home, 'sandbox', id));
-  return sandboxName(home, id);
-}
 
 /** Starts the session's container, making it first if need be. Gives its mounts. */
 export async function startSandboxContainer(work: Work, environment: Environment): Promise<Mount[]> {
@@ -42,6 +34,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
     ...(await workspaceMounts(podman, workspace)),
     ...(await privateMounts(podman, workspace.path, environment.folders)),
     ...(await work.runtime.mounts(podman, work)),
+    ...(await hatchMounts(podman, id)),
     ...gitMounts(environment.git),
   ];
   const hosts = Object.keys(settings.companions);
@@ -81,13 +74,8 @@ export async function startSandboxContainer(work: Work, environment: Environment
     });
     found = await inspectContainer(podman, name);
   }
-  // Podman brings loopback up only along with a network. So each start joins the bridge, sets the
-  // container up without running anything in it, and leaves the bridge again unless it is online.
-  const joined = found && !found.networkless;
-  if (found && joined) await setConnected(podman, found, true);
-  await controlContainer(podman, name, 'init');
-  if (joined && !isConnected(work.session())) await detachNetwork(podman, name, name);
-  await controlContainer(podman, name, 'start');
+  if (!found) throw new BerthError('conflict', 'The container was removed as it was being started.');
+  await startInNetworkMode(work, found);
   return mounts;
 }
 
@@ -112,15 +100,6 @@ export async function removeSandboxContainer(podman: Podman, session: Session): 
 export async function removeContainers(podman: Podman, session: Session): Promise<void> {
   await removeSandboxContainer(podman, session);
   for (const { name } of await listContainers(podman, session.id)) await removeContainer(podman, name);
-  await removeNetwork(podman, sandboxName(podman.home, session.id));
-}
-
-export async function setConnected(
-  podman: Podman,
-  { name, networks }: ContainerDetails,
-  connected: boolean,
-): Promise<void> {
-  const wanted = connected ? [name] : [];
-  for (const network of networks) if (!wanted.includes(network)) await detachNetwork(podman, network, name);
-  for (const network of wanted) if (!networks.includes(network)) await attachNetwork(podman, network, name);
+  await removeNetworks(podman, session.id);
+  await removeHatch(podman.home, session.id);
 }

@@ -1,4 +1,3 @@
-import { constants } from 'node:http2';
 import type { Duplex } from 'node:stream';
 import { z } from 'zod';
 import { BerthError } from '../common/errors.ts';
@@ -96,15 +95,7 @@ export class Handle {
 
   /** A connection to a port on the sandbox's loopback, or `null` if nothing listens. It is no hold. */
   async connect(port: number): Promise<Duplex | null> {
-    const stream = (await this.access.link()).request(`/connect/${port}`);
-    const status = await new Promise((resolve, reject) => {
-      stream.once('response', (headers) => resolve(headers[':status']));
-      stream.once('close', () => reject(linkLost()));
-    });
-    if (status === 200) return stream;
-    stream.close(constants.NGHTTP2_CANCEL);
-    stream.destroy();
-    return null;
+    return (await this.access.link()).connect(port);
   }
 
   env(): Record<string, string> {

@@ -1,11 +1,13 @@
 import { once, setMaxListeners } from 'node:events';
 import http2 from 'node:http2';
+import type { Duplex } from 'node:stream';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import type { Podman } from '../engine/engine.ts';
 import { execStream } from '../engine/exec.ts';
-import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from '../guest/layout.ts';
+import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES, TUNNEL } from '../guest/layout.ts';
 import { carrierOver } from './carrier.ts';
+import type { Hatch } from './hatch.ts';
 import { GUEST_COMMAND } from './runtime.ts';
 
 const START_TIMEOUT_MS = 30_000;
@@ -17,12 +19,15 @@ export class Link {
   readonly #lost = new AbortController();
   #probe: NodeJS.Timeout | undefined;
 
-  private constructor(private readonly session: http2.ClientHttp2Session) {
+  private constructor(
+    private readonly session: http2.ClientHttp2Session,
+    private readonly hatch?: Hatch,
+  ) {
     setMaxListeners(0, this.lost);
     for (const event of ['error', 'close', 'goaway']) session.on(event, () => this.close());
   }
 
-  static async open(podman: Podman, container: string): Promise<Link> {
+  static async open(podman: Podman, container: string, hatch?: Hatch): Promise<Link> {
     const env = ['NODE_OPTIONS=', 'LD_PRELOAD=', `${JOB_VARIABLE}=guest-${randomId()}`];
     let said = '';
     const carrier = carrierOver(await execStream(podman, container, GUEST_COMMAND, env), (text) => {
@@ -33,7 +38,7 @@ export class Link {
       settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
       maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
     });
-    const link = new Link(session);
+    const link = new Link(session, hatch);
     carrier.on('close', () => link.close());
     try {
       await once(session, 'remoteSettings', {
@@ -58,6 +63,20 @@ export class Link {
     // Readers see a failure as the stream's early end.
     stream.on('error', () => {});
     return stream;
+  }
+
+  /** A connection to a port on the sandbox's loopback, or `null` if nothing listens. */
+  async connect(port: number): Promise<Duplex | null> {
+    using expected = this.hatch?.expect(this.lost);
+    const stream = this.request(`/connect/${port}/${expected?.key ?? ''}`);
+    const status = await new Promise((resolve, reject) => {
+      stream.once('response', (headers) => resolve(headers[':status']));
+      stream.once('close', () => reject(linkLost()));
+    });
+    if (status === TUNNEL.onStream) return stream;
+    stream.close(http2.constants.NGHTTP2_CANCEL);
+    stream.destroy();
+    return status === TUNNEL.throughHatch && expected ? await expected.socket : null;
   }
 
   /** Checks that the guest still answers, and drops the link if not. */

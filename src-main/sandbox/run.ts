@@ -4,11 +4,13 @@ import { runMigrate } from '../companions/migrate.ts';
 import { controlContainer, inspectContainer, isLive } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { isConnected } from '../sessions/session.ts';
-import { setConnected, startSandboxContainer } from './container.ts';
+import { startSandboxContainer } from './container.ts';
 import { type Inside, sandboxName, type Work } from './context.ts';
 import { type Environment, environmentLost, limitsFor } from './environment.ts';
+import { Hatch } from './hatch.ts';
 import type { Link } from './link.ts';
 import { guardMounts } from './mounts.ts';
+import { setNetwork } from './network.ts';
 import { spareGit } from './spareGit.ts';
 import { sessionEnvironment } from './temporary.ts';
 import { type Alarms, Tether } from './tether.ts';
@@ -45,7 +47,7 @@ export class Run {
       owner,
       container,
       crew,
-      new Tether(container, guard, owner),
+      new Tether(container, guard, await Hatch.open(work.podman, id), owner),
       mounts.map(({ target }) => target),
     );
   }
@@ -99,7 +101,7 @@ export class Run {
     const found = await inspectContainer(podman, this.container);
     if (!found || !isLive(found)) return;
     if (found.status === 'paused') await this.control(podman, 'unpause');
-    await setConnected(podman, found, isConnected(this.work.session()));
+    await setNetwork(podman, found, isConnected(this.work.session()) ? this.container : null);
     if (found.status === 'paused') await this.control(podman, 'pause');
     if (!this.owner.troubles.cutOff) this.owner.troubles.clear('network');
   }

@@ -4,10 +4,10 @@ import { logged } from '../common/log.ts';
 import { stopContainer } from '../engine/containers.ts';
 import { commitContainer } from '../engine/images.ts';
 import { couldNotDownload } from '../offline/symptoms.ts';
-import { sessionNetwork } from './container.ts';
 import type { Work } from './context.ts';
 import { gitMounts, limitsFor, type PrivateFolder, privateMounts } from './environment.ts';
 import { guardMounts, workspaceMounts } from './mounts.ts';
+import { sessionNetwork } from './network.ts';
 import { startTemporary } from './temporary.ts';
 import { MEMORY_FIX, memoryMessage } from './troubles.ts';
 

@@ -1,6 +1,7 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { BerthError } from '../common/errors.ts';
 import type { Podman } from '../engine/engine.ts';
+import type { Hatch } from './hatch.ts';
 import { Link } from './link.ts';
 import type { guardMounts } from './mounts.ts';
 
@@ -31,6 +32,7 @@ export class Tether {
   constructor(
     private readonly container: string,
     readonly mounts: ReturnType<typeof guardMounts>,
+    private readonly hatch: Hatch,
     private readonly alarms: Alarms,
   ) {
     // Watching restores a mount at once. Where it cannot be had, the check before each call still does.
@@ -49,7 +51,7 @@ export class Tether {
     if (this.#quickLosses >= MAX_QUICK_LOSSES) {
       throw new GuestKeepsEnding();
     }
-    const link = await Link.open(podman, this.container);
+    const link = await Link.open(podman, this.container, this.hatch);
     const since = performance.now();
     this.link = link;
     link.lost.addEventListener('abort', () => {
@@ -64,6 +66,7 @@ export class Tether {
     const { link } = this;
     this.link = undefined;
     link?.close();
+    this.hatch.close();
     for (const watcher of this.#watchers) watcher.close();
   }
 }

@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import { addAbortListener, once } from 'node:events';
+import { mkdir, rm } from 'node:fs/promises';
+import net from 'node:net';
+import path from 'node:path';
+import { addAbortSignal } from 'node:stream';
+import { logged } from '../common/log.ts';
+import type { Mount } from '../engine/containers.ts';
+import type { Podman } from '../engine/engine.ts';
+import { HATCH, HATCH_KEY_BYTES } from '../guest/layout.ts';
+import type { Home } from '../store/home.ts';
+
+const folderOf = (home: Home, sessionId: string) => path.join(home.runtime, `${home.id}-${sessionId}`);
+
+/** A socket does not lead into another machine. */
+const isPossible = ({ endpoint }: Podman) => endpoint.cliOptions.length === 0;
+
+/** Read-only, or the sandbox could put a link in the socket's place and lead the host anywhere. */
+export async function hatchMounts(podman: Podman, sessionId: string): Promise<Mount[]> {
+  if (!isPossible(podman)) return [];
+  const source = folderOf(podman.home, sessionId);
+  await mkdir(source, { recursive: true, mode: 0o700 });
+  return [{ kind: 'folder', source, target: path.posix.dirname(HATCH), readOnly: true }];
+}
+
+export const removeHatch = (home: Home, sessionId: string): Promise<void> =>
+  rm(folderOf(home, sessionId), { recursive: true, force: true });
+
+/**
+ * A Unix socket on which one sandbox's guest brings connections to its ports, several times faster than through
+ * Podman. It serves nothing: a connection that the host is not waiting for is closed.
+ */
+export class Hatch {
+  readonly #server = net.createServer({ allowHalfOpen: true }, (socket) => this.#admit(socket));
+  readonly #awaited = new Map<string, (socket: net.Socket) => void>();
+  /** Those that have not given their key yet, oldest first. */
+  readonly #unknown = new Set<net.Socket>();
+
+  /** Where that fails, as with a path too long for a socket, the guest finds none and uses the held stream. */
+  static async open(podman: Podman, sessionId: string): Promise<Hatch> {
+    const hatch = new Hatch();
+    if (!isPossible(podman)) return hatch;
+    const file = path.join(folderOf(podman.home, sessionId), path.posix.basename(HATCH));
+    await rm(file, { force: true });
+    await once(hatch.#server.listen(file), 'listening').catch(logged(`Listening on ${file}`));
+    return hatch;
+  }
+
+  /** Waits for one connection that begins with the key, until disposed. `lost` ends it, since a guest that hangs closes nothing. */
+  expect(lost: AbortSignal): { key: string; socket: Promise<net.Socket | null> } & Disposable {
+    const key = randomBytes(HATCH_KEY_BYTES / 2).toString('hex');
+    const { promise: socket, resolve } = Promise.withResolvers<net.Socket | null>();
+    const waiting = addAbortListener(lost, () => resolve(null));
+    this.#awaited.set(key, (arrived) => resolve(addAbortSignal(lost, arrived)));
+    return {
+      key,
+      socket,
+      [Symbol.dispose]: () => {
+        waiting[Symbol.dispose]();
+        this.#awaited.delete(key);
+      },
+    };
+  }
+
+  #admit(socket: net.Socket): void {
+    const identify = () => {
+      const key = socket.read(HATCH_KEY_BYTES)?.toString('latin1');
+      if (key === undefined) return;
+      this.#unknown.delete(socket.off('readable', identify));
+      const deliver = this.#awaited.get(key);
+      this.#awaited.delete(key);
+      if (deliver) deliver(socket);
+      else socket.destroy();
+    };
+    this.#unknown.add(socket.on('readable', identify).on('error', () => {}));
+    for (const oldest of this.#unknown) {
+      if (this.#unknown.size <= this.#awaited.size) break;
+      this.#unknown.delete(oldest.destroy());
+    }
+  }
+
+  close(): void {
+    this.#server.close();
+    for (const socket of this.#unknown) socket.destroy();
+  }
+}
