@@ -1,7 +1,7 @@
 // Measures Berth through its real API beside each peer, in one run. `npm run bench -- preview files` runs some parts.
 import { cpus, totalmem } from 'node:os';
 import { checkpoints } from './bench/checkpoints.mjs';
-import { files } from './bench/files.mjs';
+import { files, status } from './bench/files.mjs';
 import { Bench } from './bench/harness.mjs';
 import { preview } from './bench/preview.mjs';
 import { resources } from './bench/resources.mjs';
@@ -9,7 +9,7 @@ import { sessions } from './bench/sessions.mjs';
 import { terminal } from './bench/terminal.mjs';
 import { window } from './bench/window.mjs';
 
-const PARTS = { sessions, files, preview, terminal, window, resources, checkpoints };
+const PARTS = { sessions, files, status, preview, terminal, window, resources, checkpoints };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = wanted.find((name) => !(name in PARTS));

@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
+import { devNull } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { condaPackage } from '../support/tools.mjs';
-import { get, IMAGE, medians, report, time, until } from './harness.mjs';
+import { get, IMAGE, medians, report, run, time, until } from './harness.mjs';
 
 const APP = `const [small, large] = [Buffer.alloc(4096, 'x'), Buffer.alloc(64 * 2 ** 20, 'x')];
 require('http').createServer((request, response) => response.end(request.url.endsWith('large') ? large : small)).listen(8000);`;
@@ -43,7 +44,26 @@ async function requestsPerSecond(url) {
   return (count / ms) * 1000;
 }
 
-const megabytesPerSecond = async (url) => 64_000 / (await time(() => get(`${url}large`)));
+/** By curl's own clock. */
+async function megabytesPerSecond(url) {
+  const { host, port, pathname } = new URL(url);
+  const args = [
+    '--silent',
+    '--noproxy',
+    '*',
+    '--output',
+    devNull,
+    '--header',
+    `host: ${host}`,
+    '--write-out',
+    '%{size_download} %{time_total}',
+  ];
+  const [size, seconds] = (await run('curl', [...args, `http://127.0.0.1:${port}${pathname}large`])).split(
+    ' ',
+  );
+  if (Number(size) !== 64 * 2 ** 20) throw new Error(`${url} sent ${size} bytes.`);
+  return 64 / seconds;
+}
 
 async function startCodeServer(bench) {
   const bin = path.join(condaPackage('code-server', 'code-server'), 'bin');
@@ -79,7 +99,7 @@ export async function preview(bench) {
   await until(() => get(ours));
 
   const [rate, peerRate] = await medians(
-    3,
+    5,
     () => requestsPerSecond(ours),
     () => requestsPerSecond(theirs),
   );
@@ -89,7 +109,7 @@ export async function preview(bench) {
     atLeast: 5,
   });
   const [speed, peerSpeed] = await medians(
-    5,
+    11,
     () => megabytesPerSecond(ours),
     () => megabytesPerSecond(theirs),
   );

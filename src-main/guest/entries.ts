@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import {
   chmod,
   lstat,
@@ -24,8 +24,12 @@ import { entryPath } from './workspacePath.ts';
 /** A larger file is known by its size and time of change. */
 const MAX_HASHED_BYTES = 8 * 1024 * 1024;
 const FILES_AT_ONCE = 32;
+/** Up to this size, a trip through the thread pool costs more than the reading or writing. */
+export const SMALL_FILE_BYTES = 256 * 1024;
 
 export async function hashOf(file: Buffer): Promise<string> {
+  const stats = statSync(file);
+  if (stats.isFile() && stats.size <= SMALL_FILE_BYTES) return sha256(readFileSync(file));
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(file)) hash.update(chunk);
   return hash.digest('hex');

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { constants } from 'node:fs';
-import { mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import fs from 'node:fs';
+import { readdir, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { Queue } from '../common/queue.ts';
 import { nameToBytes, nameToText } from '../files/names.ts';
-import { entryOps, hashOf } from './entries.ts';
+import { entryOps, hashOf, SMALL_FILE_BYTES } from './entries.ts';
 import type { Io } from './op.ts';
 import { walkOps } from './walk.ts';
 import { notice, watchOps } from './watch.ts';
@@ -14,6 +15,11 @@ import { workspacePath } from './workspacePath.ts';
 const saves = new Queue();
 
 const notAFile = (name: string) => new BerthError('invalid', `"${name}" is not a regular file.`);
+
+function open(file: Buffer, flags: fs.OpenMode, mode?: number) {
+  const fd = fs.openSync(file, flags, mode);
+  return { fd, [Symbol.dispose]: () => fs.closeSync(fd) };
+}
 
 export const fileOps = {
   ...entryOps,
@@ -37,13 +43,15 @@ export const fileOps = {
     const real = await workspacePath(name);
     notice(path.dirname(real));
     // Non-blocking, or opening a named pipe would never return.
-    await using file = await open(nameToBytes(real), constants.O_RDONLY | constants.O_NONBLOCK);
-    const stats = await file.stat();
+    using file = open(nameToBytes(real), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    const stats = fs.fstatSync(file.fd);
     if (!stats.isFile()) throw notAFile(name);
     if (stats.size > maxBytes) {
       throw new BerthError('too-large', `"${name}" is larger than ${maxBytes / 1024 / 1024} MB.`);
     }
-    await io.write(await file.readFile());
+    await io.write(
+      stats.size <= SMALL_FILE_BYTES ? fs.readFileSync(file.fd) : await promisify(fs.readFile)(file.fd),
+    );
   },
 
   /** `ifMatch` is the hash that the file must still have, `null` if it must not exist, or left out for either. */
@@ -51,25 +59,28 @@ export const fileOps = {
     const real = await workspacePath(name);
     const file = nameToBytes(real);
     await saves.run(async () => {
-      const before = await stat(file).catch(nullIfMissing);
+      const before = await Promise.try(() => fs.statSync(file)).catch(nullIfMissing);
       if (before && !before.isFile()) throw notAFile(name);
       const what = ifMatch === null ? 'exists already' : 'has changed since it was loaded';
       const stale = () => new BerthError('stale', `"${name}" ${what}, so it was not saved.`);
       if (ifMatch && !before) throw stale();
-      await mkdir(nameToBytes(path.dirname(real)), { recursive: true });
+      if (!before) fs.mkdirSync(nameToBytes(path.dirname(real)), { recursive: true });
       const temporary = nameToBytes(path.join(path.dirname(real), `.berth-${randomUUID()}~`));
       try {
-        await using draft = await open(temporary, 'wx', before ? 0o600 : 0o666);
-        for await (const chunk of io.body) await draft.writeFile(chunk);
+        using draft = open(temporary, 'wx', before ? 0o600 : 0o666);
+        for await (const chunk of io.body) {
+          if (chunk.length <= SMALL_FILE_BYTES) fs.writeFileSync(draft.fd, chunk);
+          else await promisify(fs.writeFile)(draft.fd, chunk);
+        }
         if (before) {
           // Only root may give a file away; anyone else is the owner already.
-          await draft.chown(before.uid, before.gid).catch(() => {});
-          await draft.chmod(before.mode);
+          await Promise.try(() => fs.fchownSync(draft.fd, before.uid, before.gid)).catch(() => {});
+          fs.fchmodSync(draft.fd, before.mode);
         }
-        await draft.datasync();
+        await promisify(fs.fdatasync)(draft.fd);
         // Checked last, which leaves another writer the least time to come between.
         if (ifMatch !== undefined && ifMatch !== (await hashOf(file).catch(nullIfMissing))) throw stale();
-        await rename(temporary, file);
+        fs.renameSync(temporary, file);
       } catch (error) {
         await rm(temporary, { force: true });
         throw error;

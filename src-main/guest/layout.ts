@@ -4,9 +4,11 @@ export const WORKSPACE = '/workspace';
 export const RUNTIME = '/.berth/runtime';
 /** Read-only: the guest's script and the host's CA certificates. */
 export const KIT = '/.berth/kit';
-/** In a read-only folder: the host's socket for connections to ports, on Linux. Each begins with a key of this length. */
+/** In a read-only folder: the host's socket, on Linux. Each connection to it begins with a key of this length. */
 export const HATCH = '/.berth/hatch/socket';
 export const HATCH_KEY_BYTES = 32;
+/** Holds the key for the held stream. */
+export const HATCH_VARIABLE = 'BERTH_HATCH';
 
 /** The status with which the guest answers a request for a connection to a port. */
 export const TUNNEL = { onStream: 200, throughHatch: 201, nothingListens: 502 } as const;

@@ -1,6 +1,6 @@
 import http2 from 'node:http2';
-import { Duplex } from 'node:stream';
-import { FrameDecoder } from './frames.ts';
+import type { Duplex } from 'node:stream';
+import { reachHost } from './host.ts';
 import { endJobs } from './jobs.ts';
 import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from './layout.ts';
 import { serveOp } from './serve.ts';
@@ -14,34 +14,24 @@ process.title = 'berth-guest';
 // What an earlier guest ran lost its pipes with it, and may hold ports that services need.
 endJobs((job) => job !== process.env[JOB_VARIABLE] && !job.startsWith('terminal-'));
 
-const decoder = new FrameDecoder();
-const host = new Duplex({
-  // Input is never paused. HTTP/2 stops reading while it writes, so with both sides pausing, two large writes
-  // would wait for each other. Its own flow control bounds what piles up.
-  read() {},
-  write: (chunk, _encoding, done) => void process.stdout.write(chunk, done),
-});
-process.stdin.on('data', (chunk: Buffer) => {
-  // An empty frame ends each write of the host's; see sandbox/carrier.ts.
-  for (const { payload } of decoder.push(chunk)) if (payload.length > 0) host.push(payload);
-});
-process.stdin.on('end', () => host.destroy());
-process.stdout.on('error', () => host.destroy());
+function serve(host: Duplex): void {
+  const session = http2.performServerHandshake(host, {
+    settings: { initialWindowSize: STREAM_WINDOW_BYTES },
+    maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
+    // Aborted page loads reset streams in bursts, and the only client is the host.
+    streamResetBurst: 1_000_000,
+    streamResetRate: 1_000_000,
+  });
+  session.setLocalWindowSize(LINK_WINDOW_BYTES);
+  session.on('error', () => {});
+  session.on('close', () => setTimeout(() => process.exit(0), CLEAN_UP_MS));
+  session.on('stream', (stream, headers) => {
+    // A reset stream is the host's way to cancel; 'close' follows.
+    stream.on('error', () => {});
+    const [, name = '', port, key] = (headers[':path'] ?? '').split('/');
+    if (name === 'connect') void tunnel(stream as http2.ServerHttp2Stream, Number(port), key);
+    else void serveOp(stream as http2.ServerHttp2Stream, name);
+  });
+}
 
-const session = http2.performServerHandshake(host, {
-  settings: { initialWindowSize: STREAM_WINDOW_BYTES },
-  maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
-  // Aborted page loads reset streams in bursts, and the only client is the host.
-  streamResetBurst: 1_000_000,
-  streamResetRate: 1_000_000,
-});
-session.setLocalWindowSize(LINK_WINDOW_BYTES);
-session.on('error', () => {});
-session.on('close', () => setTimeout(() => process.exit(0), CLEAN_UP_MS));
-session.on('stream', (stream, headers) => {
-  // A reset stream is the host's way to cancel; 'close' follows.
-  stream.on('error', () => {});
-  const [, name = '', port, key] = (headers[':path'] ?? '').split('/');
-  if (name === 'connect') void tunnel(stream as http2.ServerHttp2Stream, Number(port), key);
-  else void serveOp(stream as http2.ServerHttp2Stream, name);
-});
+void reachHost().then(serve);

@@ -4,13 +4,16 @@ import { Channel, decodeJson, encodeFrame, encodeJson, readFrames } from './fram
 import type { Io, Op } from './op.ts';
 import { ops } from './ops.ts';
 
+const CANCELLED = new DOMException('The host gave up.', 'AbortError');
+
 /** Runs one operation on one stream: input and body come in; messages, data and a result go out. */
 export async function serveOp(stream: ServerHttp2Stream, name: string): Promise<void> {
   if (stream.destroyed) return;
   const cancel = new AbortController();
-  stream.on('close', () => cancel.abort());
+  stream.on('close', () => cancel.abort(CANCELLED));
   stream.respond({ ':status': 200 });
-  const send = (frame: Buffer) => new Promise<void>((resolve) => stream.write(frame, () => resolve()));
+  const send = (frame: Buffer) =>
+    new Promise<void>((resolve) => stream.write(frame, () => resolve()) && resolve());
   const frames = readFrames(stream.iterator({ destroyOnReturn: false }));
 
   async function* body() {

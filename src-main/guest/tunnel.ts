@@ -1,45 +1,53 @@
-import { once } from 'node:events';
 import { constants, type ServerHttp2Stream } from 'node:http2';
-import net from 'node:net';
-import { HATCH, TUNNEL } from './layout.ts';
+import type net from 'node:net';
+import type { Writable } from 'node:stream';
+import { connect, connected, openHatch } from './host.ts';
+import { TUNNEL } from './layout.ts';
 
 /** Dev servers bind either loopback address, depending on what `localhost` resolves to. */
 const LOOPBACKS = ['127.0.0.1', '::1'];
+/** Each connection reads into one buffer again and again; a new one for each read costs more than the copying. */
+const BUFFER_BYTES = 128 * 1024;
 
-async function connect(options: net.NetConnectOpts): Promise<net.Socket | null> {
-  const socket = net.connect({ ...options, allowHalfOpen: true }).on('error', () => {});
-  return once(socket, 'connect').then(
-    () => socket,
-    () => null,
-  );
-}
-
-async function dial(port: number): Promise<net.Socket | null> {
+/** A connection to a port, which reads nothing until it is told where to send it. */
+async function dial(port: number): Promise<{ socket: net.Socket; sendTo(host: Writable): void } | null> {
+  const buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  let sink: Writable;
   for (const host of LOOPBACKS) {
-    const socket = await connect({ host, port, noDelay: true });
-    if (socket) return socket;
+    const callback = (length: number) => {
+      sink.write(buffer.subarray(0, length), (error) => waits && !error && socket.resume());
+      const waits = sink.writableLength > 0 || !sink.writable;
+      return !waits;
+    };
+    const socket = connect({ host, port, noDelay: true, onread: { buffer, callback } }).pause();
+    const sendTo = (to: Writable) => {
+      sink = to;
+      socket.on('end', () => to.end()).resume();
+    };
+    if (await connected(socket)) return { socket, sendTo };
   }
   return null;
 }
 
 /** Carries one TCP connection to a port inside: through the hatch if there is a key and it opens, else on the stream. */
 export async function tunnel(stream: ServerHttp2Stream, port: number, key?: string): Promise<void> {
-  const socket = await dial(port);
-  const hatch = socket && key ? await connect({ path: HATCH }) : null;
-  if (stream.destroyed || socket?.destroyed) {
-    for (const each of [socket, hatch]) each?.destroy();
+  const app = await dial(port);
+  const hatch = app && (await openHatch(key));
+  if (stream.destroyed || app?.socket.destroyed) {
+    for (const each of [app?.socket, hatch]) each?.destroy();
     return stream.close(constants.NGHTTP2_CONNECT_ERROR);
   }
-  if (!socket) return stream.respond({ ':status': TUNNEL.nothingListens }, { endStream: true });
-  if (hatch && key) {
+  if (!app) return stream.respond({ ':status': TUNNEL.nothingListens }, { endStream: true });
+  const { socket } = app;
+  if (hatch) {
     stream.respond({ ':status': TUNNEL.throughHatch }, { endStream: true });
-    hatch.write(key);
     socket.on('close', () => hatch.destroySoon());
     hatch.on('close', () => socket.destroySoon());
-    return void socket.pipe(hatch).pipe(socket);
+  } else {
+    stream.respond({ ':status': TUNNEL.onStream });
+    socket.on('error', () => stream.close(constants.NGHTTP2_CONNECT_ERROR));
+    stream.on('close', () => (stream.rstCode ? socket.destroy() : socket.destroySoon()));
   }
-  stream.respond({ ':status': TUNNEL.onStream });
-  socket.on('error', () => stream.close(constants.NGHTTP2_CONNECT_ERROR));
-  stream.on('close', () => (stream.rstCode ? socket.destroy() : socket.destroySoon()));
-  socket.pipe(stream).pipe(socket);
+  (hatch ?? stream).pipe(socket);
+  app.sendTo(hatch ?? stream);
 }

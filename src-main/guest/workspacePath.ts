@@ -1,4 +1,5 @@
-import { readlink, realpath } from 'node:fs/promises';
+import { realpathSync } from 'node:fs';
+import { readlink } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { wayDown } from '../common/paths.ts';
@@ -10,7 +11,7 @@ const MAX_LINKS = 40;
 
 async function resolveLinks(file: string, followed = 0): Promise<string> {
   if (followed > MAX_LINKS) throw new BerthError('invalid', 'That link leads in a circle.');
-  const real = await realpath(nameToBytes(file), 'buffer').catch(nullIfMissing);
+  const real = await Promise.try(() => realpathSync.native(nameToBytes(file), 'buffer')).catch(nullIfMissing);
   if (real) return nameToText(real);
   // It is not there yet, or is a link to something that is not.
   const folder = await resolveLinks(path.dirname(file), followed);

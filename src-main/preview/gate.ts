@@ -1,5 +1,6 @@
 import http from 'node:http';
 import type net from 'node:net';
+import { STREAM_WINDOW_BYTES } from '../guest/layout.ts';
 import { sendNotice } from './notices.ts';
 import type { PortProxy } from './proxy.ts';
 import type { Site } from './site.ts';
@@ -13,7 +14,7 @@ export function httpGate(
   const find = (request: http.IncomingMessage) => siteOf(request.headers.host?.toLowerCase() ?? '');
   // No time-out, since an upload or a first compile may take any time.
   const server = http.createServer(
-    { requestTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES },
+    { requestTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES, highWaterMark: STREAM_WINDOW_BYTES },
     (request, response) => {
       const site = find(request);
       if (site) void proxy.request(site, request, response);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { errnoOf } from '../common/errors.ts';
+import { STREAM_WINDOW_BYTES } from '../guest/layout.ts';
 
 /**
  * Listens on both loopback addresses, because a browser tries either for a name under
@@ -16,11 +17,14 @@ export async function listenOnLoopback(
     for (const socket of sockets) socket.destroy();
   });
   for (const host of ['127.0.0.1', '::1']) {
-    const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-      sockets.add(socket);
-      socket.on('close', () => sockets.delete(socket)).on('error', () => {});
-      accept(socket);
-    });
+    const server = net.createServer(
+      { allowHalfOpen: true, noDelay: true, highWaterMark: STREAM_WINDOW_BYTES },
+      (socket) => {
+        sockets.add(socket);
+        socket.on('close', () => sockets.delete(socket)).on('error', () => {});
+        accept(socket);
+      },
+    );
     try {
       await once(server.listen({ host, port }), 'listening');
       stack.defer(() => void server.close());

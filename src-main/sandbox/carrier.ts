@@ -5,7 +5,7 @@ import { LINK_WINDOW_BYTES } from '../guest/layout.ts';
 /** Podman holds back a read that is exactly one detach key. No write ends in one if each ends with this. */
 const TRAILER = encodeFrame(Channel.data, Buffer.alloc(0));
 
-/** Turns an exec stream into a plain two-way pipe to the guest, with back-pressure. */
+/** Turns a stream of frames, from an exec or the hatch, into a plain two-way pipe to the guest, with back-pressure. */
 export function carrierOver(exec: Duplex, onStderr: (text: string) => void): Duplex {
   const decoder = new FrameDecoder();
   const carrier = new Duplex({

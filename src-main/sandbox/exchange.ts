@@ -44,12 +44,18 @@ export async function* exchange(
   signal?.addEventListener('abort', cancel);
 
   const send = async () => {
-    stream.write(encodeJson(Channel.message, input));
-    for await (const chunk of body instanceof Uint8Array ? [body] : (body ?? [])) {
+    const [first, last] = [encodeJson(Channel.message, input), encodeJson(Channel.result, null)];
+    // In one write where it can be, since each wakes three other processes.
+    if (!body || body instanceof Uint8Array)
+      return void stream.end(
+        Buffer.concat([first, ...(body ? [encodeFrame(Channel.data, body)] : []), last]),
+      );
+    stream.write(first);
+    for await (const chunk of body) {
       if (!stream.writable) return;
       await new Promise((resolve) => stream.write(encodeFrame(Channel.data, chunk), resolve));
     }
-    if (stream.writable) stream.end(encodeJson(Channel.result, null));
+    if (stream.writable) stream.end(last);
   };
   send().catch(cancel);
 
@@ -69,6 +75,7 @@ export async function* exchange(
   } finally {
     clearTimeout(slow);
     signal?.removeEventListener('abort', cancel);
-    cancel();
+    // Later, so that the result is on its way first. By then most streams have closed by themselves.
+    setImmediate(cancel);
   }
 }

@@ -7,7 +7,7 @@ import { addAbortSignal } from 'node:stream';
 import { logged } from '../common/log.ts';
 import type { Mount } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
-import { HATCH, HATCH_KEY_BYTES } from '../guest/layout.ts';
+import { HATCH, HATCH_KEY_BYTES, STREAM_WINDOW_BYTES } from '../guest/layout.ts';
 import type { Home } from '../store/home.ts';
 
 const folderOf = (home: Home, sessionId: string) => path.join(home.runtime, `${home.id}-${sessionId}`);
@@ -27,16 +27,18 @@ export const removeHatch = (home: Home, sessionId: string): Promise<void> =>
   rm(folderOf(home, sessionId), { recursive: true, force: true });
 
 /**
- * A Unix socket on which one sandbox's guest brings connections to its ports, several times faster than through
- * Podman. It serves nothing: a connection that the host is not waiting for is closed.
+ * A Unix socket on which one sandbox's guest brings the held stream and connections to its ports, much faster than
+ * through Podman. It serves nothing: a connection that the host is not waiting for is closed.
  */
 export class Hatch {
-  readonly #server = net.createServer({ allowHalfOpen: true }, (socket) => this.#admit(socket));
+  readonly #server = net.createServer({ allowHalfOpen: true, highWaterMark: STREAM_WINDOW_BYTES }, (socket) =>
+    this.#admit(socket),
+  );
   readonly #awaited = new Map<string, (socket: net.Socket) => void>();
   /** Those that have not given their key yet, oldest first. */
   readonly #unknown = new Set<net.Socket>();
 
-  /** Where that fails, as with a path too long for a socket, the guest finds none and uses the held stream. */
+  /** Where that fails, as with a path too long for a socket, the guest finds none and goes through Podman. */
   static async open(podman: Podman, sessionId: string): Promise<Hatch> {
     const hatch = new Hatch();
     if (!isPossible(podman)) return hatch;

@@ -1,11 +1,17 @@
-import { once, setMaxListeners } from 'node:events';
+import { addAbortListener, once, setMaxListeners } from 'node:events';
 import http2 from 'node:http2';
-import type { Duplex } from 'node:stream';
+import { addAbortSignal, type Duplex } from 'node:stream';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import type { Podman } from '../engine/engine.ts';
 import { execStream } from '../engine/exec.ts';
-import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES, TUNNEL } from '../guest/layout.ts';
+import {
+  HATCH_VARIABLE,
+  JOB_VARIABLE,
+  LINK_WINDOW_BYTES,
+  STREAM_WINDOW_BYTES,
+  TUNNEL,
+} from '../guest/layout.ts';
 import { carrierOver } from './carrier.ts';
 import type { Hatch } from './hatch.ts';
 import { GUEST_COMMAND } from './runtime.ts';
@@ -16,45 +22,66 @@ const PING_TIMEOUT_MS = 10_000;
 
 /** The one held stream to a container's guest, on which every request is a stream of its own. */
 export class Link {
-  readonly #lost = new AbortController();
   #probe: NodeJS.Timeout | undefined;
 
   private constructor(
     private readonly session: http2.ClientHttp2Session,
+    private readonly ending: AbortController,
     private readonly hatch?: Hatch,
   ) {
-    setMaxListeners(0, this.lost);
-    for (const event of ['error', 'close', 'goaway']) session.on(event, () => this.close());
+    for (const event of ['error', 'close', 'goaway']) session.on(event, () => ending.abort());
+    addAbortListener(this.lost, () => {
+      this.forgetProbe();
+      session.destroy();
+    });
   }
 
   static async open(podman: Podman, container: string, hatch?: Hatch): Promise<Link> {
-    const env = ['NODE_OPTIONS=', 'LD_PRELOAD=', `${JOB_VARIABLE}=guest-${randomId()}`];
+    const ending = new AbortController();
+    const { signal } = ending;
+    setMaxListeners(0, signal);
     let said = '';
-    const carrier = carrierOver(await execStream(podman, container, GUEST_COMMAND, env), (text) => {
-      said = (said + text).slice(-2000);
-    });
-    const session = http2.connect('http://guest', {
-      createConnection: () => carrier,
-      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
-      maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
-    });
-    const link = new Link(session, hatch);
-    carrier.on('close', () => link.close());
+    const carry = (stream: Duplex) =>
+      addAbortSignal(
+        signal,
+        carrierOver(stream, (text) => (said = (said + text).slice(-2000))),
+      )
+        .on('error', () => {})
+        .on('close', () => ending.abort());
+    using expected = hatch?.expect(signal);
+    const env = [
+      'NODE_OPTIONS=',
+      'LD_PRELOAD=',
+      `${JOB_VARIABLE}=guest-${randomId()}`,
+      `${HATCH_VARIABLE}=${expected?.key ?? ''}`,
+    ];
+    const exec = carry(await execStream(podman, container, GUEST_COMMAND, env));
+    using _ = setTimeout(() => ending.abort(), START_TIMEOUT_MS);
     try {
-      await once(session, 'remoteSettings', {
-        signal: AbortSignal.any([link.lost, AbortSignal.timeout(START_TIMEOUT_MS)]),
+      // The guest speaks first, on whichever of the two it can.
+      const socket = await Promise.race([
+        once(exec, 'readable', { signal }).then(() => null),
+        ...(expected ? [expected.socket] : []),
+      ]);
+      if (socket) exec.once('readable', () => ending.abort());
+      const session = http2.connect('http://guest', {
+        createConnection: () => (socket ? carry(socket) : exec),
+        settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
+        maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
       });
+      const link = new Link(session, ending, hatch);
+      await once(session, 'remoteSettings', { signal });
       session.setLocalWindowSize(LINK_WINDOW_BYTES);
       return link;
     } catch {
-      link.close();
+      ending.abort();
       throw new BerthError('failed', "Berth's helper did not start in the sandbox.", { detail: said.trim() });
     }
   }
 
   /** Aborts when the stream ends, for whatever reason. */
   get lost(): AbortSignal {
-    return this.#lost.signal;
+    return this.ending.signal;
   }
 
   request(path: string): http2.ClientHttp2Stream {
@@ -93,9 +120,7 @@ export class Link {
   }
 
   close(): void {
-    this.forgetProbe();
-    this.#lost.abort();
-    this.session.destroy();
+    this.ending.abort();
   }
 }
 

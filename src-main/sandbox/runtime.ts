@@ -24,7 +24,7 @@ const viaLoader = (program: string) => [
 ];
 
 export const IDLE_COMMAND = [...viaLoader('sleep'), 'infinity'];
-export const GUEST_COMMAND = [...viaLoader('node'), '--max-semi-space-size=4', `${KIT}/guest.cjs`];
+export const GUEST_COMMAND = [...viaLoader('node'), `${KIT}/guest.cjs`];
 
 const COPY_RUNTIME = `
   set -e
