@@ -2,7 +2,9 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { podman, report, run } from './harness.mjs';
 
-const IDLE_MS = 20_000;
+/** Node tidies its heap in this time after a burst of work. */
+const SETTLE_MS = 30_000;
+const IDLE_MS = 60_000;
 
 const megabytes = (status) => Number(/VmRSS:\s+(\d+)/.exec(status)[1]) / 1024;
 
@@ -36,12 +38,18 @@ export async function resources(bench) {
     () => '',
   );
   const busy = () => [bench.process.pid, service].filter(Boolean).reduce((sum, pid) => sum + busyMs(pid), 0);
-  const before = busy();
+  const written = () => Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${bench.process.pid}/io`, 'utf8'))[1]);
+  await delay(SETTLE_MS);
+  const before = { busy: busy(), written: written() };
   await delay(IDLE_MS);
   report(
     "Idle with all paused, Berth and Podman's service",
-    ((busy() - before) / IDLE_MS) * 100,
+    ((busy() - before.busy) / IDLE_MS) * 100,
     '% of a core',
     { atMost: 0.5 },
   );
+  // A request to Podman has more than this. The event loop wakes itself with 8 bytes.
+  report('Written by Berth meanwhile, to any file or socket', written() - before.written, 'bytes', {
+    atMost: 64,
+  });
 }

@@ -9,7 +9,7 @@ import { REFS, standInMessage } from './base.ts';
 import { bytePath, filesToCopy, isBerthsOwn, lstatWithin, placeInClone } from './copy.ts';
 import { git, gitBytes, tryGit } from './host.ts';
 import { ignorePattern } from './privateFolders.ts';
-import { describeRepository, listSubmodules } from './repository.ts';
+import { listSubmodules, prefixOf } from './repository.ts';
 
 interface Job {
   home: Home;
@@ -31,8 +31,9 @@ export async function makeClone(
   copy: string[],
   signal: AbortSignal,
 ): Promise<Origin> {
-  const repository = await describeRepository(project);
-  if (!repository) throw new BerthError('project', `${project} is no longer a git repository with a commit.`);
+  const prefix = await prefixOf(project);
+  if (prefix === null)
+    throw new BerthError('project', `${project} is no longer a git repository with a commit.`);
   const base = clone.baseBranch ? `refs/heads/${clone.baseBranch}` : 'HEAD';
   const [commit = '', head] = (await git(project, ['rev-parse', `${base}^{commit}`, 'HEAD'])).split('\n');
   const job: Job = { home, signal, withChanges: commit === head, trees: [] };
@@ -40,7 +41,7 @@ export async function makeClone(
 
   await rm(clone.path, { recursive: true, force: true });
   await initLike(project, clone.path);
-  const cloneCommit = repository.prefix
+  const cloneCommit = prefix
     ? await importFolder(project, clone.path, commit, signal)
     : await importHistory(project, clone.path, commit, signal);
   await checkOut(job, project, clone.path, ['-b', clone.branch, cloneCommit]);
@@ -54,7 +55,7 @@ export async function makeClone(
     await placeInClone(clone.path, Buffer.from(name).toString('latin1'), source);
     copied[name] = sha256(await readFile(source));
   }
-  return { commit, cloneCommit, prefix: repository.prefix, safe: [cloneCommit, tree, ...job.trees], copied };
+  return { commit, cloneCommit, prefix, safe: [cloneCommit, tree, ...job.trees], copied };
 }
 
 /** The settings that decide who commits and how files are written. */

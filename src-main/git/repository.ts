@@ -14,8 +14,8 @@ export interface Repository {
   prefix: string;
 }
 
-/** The repository that a folder is part of, or `null` if no commit has the folder. */
-export async function describeRepository(folder: string): Promise<Repository | null> {
+/** A folder's place within its repository, or `null` if no commit has the folder. */
+export async function prefixOf(folder: string): Promise<string | null> {
   const looksLikeOne = existsSync(path.join(folder, '.git', 'HEAD'));
   const found = await tryGit(folder, ['rev-parse', '--show-prefix', '--verify', '--quiet', 'HEAD:./']).catch(
     (error) => {
@@ -29,8 +29,12 @@ export async function describeRepository(folder: string): Promise<Repository | n
       detail: found?.stderr,
     });
   }
-  if (found?.code !== 0) return null;
+  return found?.code === 0 ? found.stdout.toString().replace(/\n\w+\n$/, '') : null;
+}
 
+export async function describeRepository(folder: string): Promise<Repository | null> {
+  const prefix = await prefixOf(folder);
+  if (prefix === null) return null;
   const format = '--format=%(HEAD)%(refname:lstrip=2)';
   const rows = (await git(folder, ['for-each-ref', '--sort=-committerdate', format, 'refs/heads'])).split(
     '\n',
@@ -38,7 +42,7 @@ export async function describeRepository(folder: string): Promise<Repository | n
   return {
     branch: rows.find((row) => row.startsWith('*'))?.slice(1) ?? null,
     branches: rows.filter(Boolean).map((row) => row.slice(1)),
-    prefix: found.stdout.toString().replace(/\n\w+\n$/, ''),
+    prefix,
   };
 }
 

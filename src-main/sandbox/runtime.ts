@@ -1,7 +1,7 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { getCACertificates } from 'node:tls';
-import { randomId } from '../common/hash.ts';
+import { randomId, sha256 } from '../common/hash.ts';
 import { distFile } from '../common/installation.ts';
 import { Queue } from '../common/queue.ts';
 import { ensureBaseImage } from '../engine/baseImage.ts';
@@ -23,9 +23,18 @@ const viaLoader = (program: string) => [
   `${RUNTIME}/bin/${program}`,
 ];
 
-export const IDLE_COMMAND = [...viaLoader('sleep'), 'infinity'];
-export const GUEST_COMMAND = [...viaLoader('node'), `${KIT}/guest.cjs`];
+/** That compiler would keep 3 MB resident in every idle guest. A snapshot holds only with the flags that made it. */
+const NODE_FLAG = '--no-maglev';
 
+export const IDLE_COMMAND = [...viaLoader('sleep'), 'infinity'];
+export const GUEST_COMMAND = [
+  ...viaLoader('node'),
+  NODE_FLAG,
+  `--snapshot-blob=${RUNTIME}/started`,
+  `${KIT}/guest.cjs`,
+];
+
+/** Some builds of Node have no snapshot of their own start-up, which then takes twice as long. */
 const COPY_RUNTIME = `
   set -e
   cd /out && mkdir bin lib
@@ -34,7 +43,8 @@ const COPY_RUNTIME = `
     cp "$program" bin/$name
     ldd "$program" | grep -o '/[^ ]*' | xargs cp -L -t lib
   done
-  cp lib/ld-linux* lib/ld.so`;
+  cp lib/ld-linux* lib/ld.so
+  : > empty.js && node ${NODE_FLAG} --snapshot-blob=started --build-snapshot empty.js`;
 
 const CA_VARIABLES = [
   'NODE_EXTRA_CA_CERTS',
@@ -56,7 +66,8 @@ export const BASE_ENVIRONMENT: Record<string, string> = {
   npm_config_update_notifier: 'false',
 };
 
-const RUNTIME_KEY = 'runtime-volume';
+/** A volume that another recipe made is not used. */
+const RUNTIME_KEY = `runtime-volume/${sha256(COPY_RUNTIME)}`;
 
 /** What Berth mounts into every sandbox so that the guest can run there. */
 export class Runtime {
