@@ -7,12 +7,12 @@ const INSTALL = `node -e "
     fs.writeFileSync('node_modules/p' + (n >> 5) + '/' + n + '.js', crypto.randomBytes(10000));
   }"`;
 
-/** The walk of a Node program, as the guest is one. It prints its own milliseconds. */
+/** The walk of a Node program, as the guest is one. It leaves out folders of the given name, and prints its own milliseconds. */
 const WALK = `
   const walk = (folder) => {
     for (const name of fs.readdirSync(folder)) {
       const file = folder + '/' + name;
-      if (name !== 'node_modules' && fs.lstatSync(file).isDirectory()) walk(file);
+      if (name !== process.argv[1] && fs.lstatSync(file).isDirectory()) walk(file);
     }
   };
   const start = performance.now();
@@ -36,16 +36,19 @@ export async function checkpoints(bench) {
     report(`First checkpoint of ${files}`, await time(async () => (first = await take())), 'ms');
     const edit = (round) =>
       podman('exec', container, 'sh', '-c', `echo ${round} >> /workspace/src/p0/d0/f0.js`);
-    const [taken, walk] = await medians(
+    const [taken, whole, walk] = await medians(
       9,
       (round) => edit(round).then(() => time(take)),
-      async () => Number(await podman('exec', container, 'node', '-e', WALK)),
+      ...['', 'node_modules'].map(
+        (skip) => async () => Number(await podman('exec', container, 'node', '-e', WALK, skip)),
+      ),
     );
     report(`Checkpoint after one edit, ${files}`, taken, 'ms', {
-      peer: walk,
-      beside: 'one stat walk',
+      peer: whole,
+      beside: 'a stat walk',
       atMost: 2,
     });
+    report('The same', taken, 'ms', { peer: walk, beside: 'a walk without node_modules', atMost: 2 });
     const before = await stored();
     await edit('last');
     await take();

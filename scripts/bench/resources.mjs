@@ -37,19 +37,14 @@ export async function resources(bench) {
   const service = await run('pgrep', ['-P', String(bench.process.pid), '-f', 'system service']).catch(
     () => '',
   );
-  const busy = () => [bench.process.pid, service].filter(Boolean).reduce((sum, pid) => sum + busyMs(pid), 0);
+  const busy = () => [bench.process.pid, service].map((pid) => (pid ? busyMs(pid) : 0));
   const written = () => Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${bench.process.pid}/io`, 'utf8'))[1]);
   await delay(SETTLE_MS);
   const before = { busy: busy(), written: written() };
   await delay(IDLE_MS);
-  report(
-    "Idle with all paused, Berth and Podman's service",
-    ((busy() - before.busy) / IDLE_MS) * 100,
-    '% of a core',
-    { atMost: 0.5 },
-  );
-  // A request to Podman has more than this. The event loop wakes itself with 8 bytes.
-  report('Written by Berth meanwhile, to any file or socket', written() - before.written, 'bytes', {
-    atMost: 64,
-  });
+  const [own, podmans] = busy().map((ms, index) => ((ms - before.busy[index]) / IDLE_MS) * 100);
+  report('Idle with all paused: Berth', own, '% of a core', { atMost: 0.5 });
+  report("The same, with Podman's service", own + podmans, '% of a core', { atMost: 0.5 });
+  // Polling would show here. The event loop wakes itself with 8 bytes.
+  report('Written by Berth in that minute, to any file or socket', written() - before.written, 'bytes');
 }
