@@ -46,5 +46,17 @@ export async function status(bench) {
       beside: 'git in the sandbox',
       atMost: count === 50_000 ? 1.3 : undefined,
     });
+    const { files, git: changes } = bench.api;
+    const find = (round) => time(() => files.find.query({ id: big.id, query: `f${count - 1 - round}` }));
+    const others = {
+      'Review list': () => time(() => changes.review.query({ id: big.id })),
+      'Search in files': () => time(() => files.search.query({ id: big.id, query: 'needle' })),
+      // Any change of names has the files listed anew.
+      'Quick open, first key': (round) =>
+        files.remove.mutate({ id: big.id, path: 'nothing' }).then(() => find(round)),
+      'Quick open, each further key': find,
+    };
+    for (const [work, measure] of Object.entries(others))
+      report(`${work}, ${count.toLocaleString('en')} files`, ...(await medians(3, measure)), 'ms');
   }
 }
