@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     // Suites that are too slow for `npm test` have commands of their own, which name them here.
-    include: [`test/${process.env.BERTH_SUITE ?? '{unit,integration,e2e}'}/**/*.test.ts`],
+    include: [`test/${process.env.BERTH_SUITE ?? '{unit,integration,e2e,faults}'}/**/*.test.ts`],
     setupFiles: ['test/support/setup.ts'],
     // These bound a hang. No test relies on them, and none asserts a speed.
     testTimeout: 180_000,

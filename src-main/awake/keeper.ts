@@ -1,4 +1,5 @@
 import type { Change } from '../common/changes.ts';
+import { steadyNow } from '../common/clock.ts';
 import { logged } from '../common/log.ts';
 import type { Foundation } from '../foundation.ts';
 import { isUp } from '../sandbox/state.ts';
@@ -54,7 +55,7 @@ export class Keeper {
     clearTimeout(set?.timer);
     this.#timers.set(id, {
       at: step.at,
-      timer: setTimeout(() => this.#act(id), Math.max(0, step.at - Date.now())),
+      timer: setTimeout(() => this.#act(id), Math.max(0, step.at - steadyNow())),
     });
   }
 
@@ -62,7 +63,7 @@ export class Keeper {
     this.#timers.delete(id);
     const due = () => {
       const step = this.#next(id);
-      return step && step.at <= Date.now() ? step.to : null;
+      return step && step.at <= steadyNow() ? step.to : null;
     };
     if (!due()) return this.#review(id);
     this.around.sandboxes

@@ -1,3 +1,4 @@
+import { steadyNow } from '../common/clock.ts';
 import type { Holds } from '../sandbox/holds.ts';
 import type { AppSettings } from '../settings/appSettings.ts';
 import { attention } from './rules.ts';
@@ -20,7 +21,7 @@ export async function* watchAsViewer(
   try {
     for (let told: number | null = null; !signal?.aborted; ) {
       const { asksAt, endsAt } = attention(holds.ledger, viewer, settings.current);
-      const now = Date.now();
+      const now = steadyNow();
       const asking = asksAt <= now && now < endsAt ? endsAt : null;
       if (asking !== told) {
         yield (told = asking);

@@ -35,9 +35,14 @@ export class Objects {
     const file = this.#file(kind, hash);
     const temporary = `${file}.${randomId()}`;
     if (!existsSync(path.dirname(file))) mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    if (bytes.length > SMALL_BYTES) await writeFile(temporary, bytes, { mode: 0o600 });
-    else writeFileSync(temporary, bytes, { mode: 0o600 });
-    renameSync(temporary, file);
+    try {
+      if (bytes.length > SMALL_BYTES) await writeFile(temporary, bytes, { mode: 0o600 });
+      else writeFileSync(temporary, bytes, { mode: 0o600 });
+      renameSync(temporary, file);
+    } catch (error) {
+      await rm(temporary, { force: true });
+      throw error;
+    }
     this.#recent.set(file, performance.now());
     return hash;
   }

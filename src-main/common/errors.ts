@@ -52,12 +52,21 @@ export function problemOf(error: unknown): Problem {
   if (error instanceof Error && error.name === 'AbortError') {
     return { code: 'cancelled', message: 'It was cancelled.' };
   }
+  const errno = errnoOf(error) ?? '';
+  if (['ENOSPC', 'EDQUOT', 'SQLITE_FULL'].includes(errno))
+    return { code: 'failed', message: 'The disk is full.', fix: 'Free some space and try again.' };
+  if (isDamage(error)) {
+    const fix = 'Quit Berth and start it again, which restores the database from its copy.';
+    return { code: 'failed', message: "Berth's database is damaged.", fix };
+  }
   return { code: 'failed', message: messageOf(error) };
 }
 
 export function errnoOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
+
+export const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(errnoOf(error) ?? '');
 
 /** For `.catch()`: a path that is not there becomes `null`, any other failure stays one. */
 export function nullIfMissing(error: unknown): null {

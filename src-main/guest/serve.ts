@@ -49,7 +49,6 @@ const BY_ERRNO: Record<string, Problem> = {
   ELOOP: { code: 'invalid', message: 'That link leads in a circle.' },
   EROFS: { code: 'failed', message: 'That is read-only in the sandbox.' },
   EACCES: { code: 'failed', message: 'The sandbox has no permission for that file.' },
-  ENOSPC: { code: 'failed', message: 'The disk is full.', fix: 'Free some space and try again.' },
 };
 
 const explain = (error: unknown): Problem => BY_ERRNO[errnoOf(error) ?? ''] ?? problemOf(error);

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { steadyNow } from '../common/clock.ts';
 import { BerthError, errnoOf, messageOf } from '../common/errors.ts';
 import { Queue } from '../common/queue.ts';
 import type { Foundation } from '../foundation.ts';
@@ -75,8 +76,8 @@ export class LocalPorts {
     // Once a second is enough to keep the sandbox awake while the connection is used.
     let noted = 0;
     socket.on('data', () => {
-      if (Date.now() - noted < 1000) return;
-      noted = Date.now();
+      if (steadyNow() - noted < 1000) return;
+      noted = steadyNow();
       sandbox.holds.note({ type: 'activity' });
     });
     socket.on('close', () => inside.destroy());

@@ -1,3 +1,4 @@
+import { steadyNow } from '../common/clock.ts';
 import { BerthError } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import type { Foundation } from '../foundation.ts';
@@ -33,7 +34,7 @@ export class TimedOnline {
     const { sessions, sandboxes } = this.bench;
     const until = sessions.has(id) && sessions.get(id).onlineUntil;
     if (!until) return;
-    const left = until - Date.now();
+    const left = until - steadyNow();
     if (left > 0)
       this.#timers.set(
         id,

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { EMPTY_LEDGER, type HoldEvent, type Ledger, record, type Times } from '../awake/rules.ts';
+import { steadyNow } from '../common/clock.ts';
 import { randomId } from '../common/hash.ts';
 
 export type HoldKind = 'viewer' | 'turn' | 'job' | 'busy';
@@ -14,7 +15,7 @@ export class Holds extends EventEmitter<{ changed: [] }> {
   }
 
   note(event: HoldEvent): void {
-    this.ledger = record(this.ledger, event, Date.now(), this.times());
+    this.ledger = record(this.ledger, event, steadyNow(), this.times());
     this.emit('changed');
   }
 

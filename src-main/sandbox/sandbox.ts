@@ -1,3 +1,4 @@
+import { steadyNow } from '../common/clock.ts';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { log, logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
@@ -189,7 +190,7 @@ export class Sandbox {
 
   /** Gives an offline sandbox the network for so long, or with 0 takes it back. The caller keeps the time. */
   connectFor(ms: number): Promise<void> {
-    this.around.sessions.update(this.id, { onlineUntil: ms > 0 ? Date.now() + ms : undefined });
+    this.around.sessions.update(this.id, { onlineUntil: ms > 0 ? steadyNow() + ms : undefined });
     const apply = async () => this.#run?.syncNetwork(await this.around.podman());
     // A long `migrate` must not keep the network past its time.
     if (this.state.kind === 'preparing' && ms === 0) apply().catch(logged(`Disconnecting ${this.id}`));
@@ -293,7 +294,7 @@ export class Sandbox {
     const { state: before, stateSince, awakeMs } = this.#session;
     if (!canBecome(before.kind, state.kind)) throw notReady(before);
     if (state.kind === 'paused') this.#run?.tether.link?.forgetProbe();
-    const now = Date.now();
+    const now = steadyNow();
     const awake = before.kind === 'ready' ? Math.max(0, now - stateSince) : 0;
     this.around.sessions.update(this.id, { state, stateSince: now, awakeMs: awakeMs + awake });
   }

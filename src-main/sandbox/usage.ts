@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { steadyNow } from '../common/clock.ts';
 import { containerStats } from '../engine/containers.ts';
 import type { Foundation } from '../foundation.ts';
 
@@ -21,6 +22,6 @@ export async function usageOf({ sessions, sandboxes }: Foundation, id: string) {
     /** 1 is one whole core. */
     cores:
       first && second ? (second.cpuNanoseconds - first.cpuNanoseconds) / 1e6 / (second.at - first.at) : null,
-    awakeMs: awakeMs + (state.kind === 'ready' ? Math.max(0, Date.now() - stateSince) : 0),
+    awakeMs: awakeMs + (state.kind === 'ready' ? Math.max(0, steadyNow() - stateSince) : 0),
   };
 }

@@ -1,4 +1,5 @@
 import type { Restoring } from '../checkpoints/checkpoint.ts';
+import { steadyNow } from '../common/clock.ts';
 import type { Environment } from '../sandbox/environment.ts';
 import type { SandboxState } from '../sandbox/state.ts';
 import type { Settings } from './settings.ts';
@@ -69,5 +70,7 @@ export interface Session {
   deleting?: boolean;
 }
 
-export const isConnected = ({ settings: { network }, onlineUntil = 0 }: Session, now = Date.now()): boolean =>
-  network === 'online' || (network === 'offline' && now < onlineUntil);
+export const isConnected = (
+  { settings: { network }, onlineUntil = 0 }: Session,
+  now = steadyNow(),
+): boolean => network === 'online' || (network === 'offline' && now < onlineUntil);

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { shownTime } from '../common/clock.ts';
 import type { Workbench } from '../workbench.ts';
 import type { Session } from './session.ts';
 import { companionPorts } from './settings.ts';
@@ -27,7 +28,7 @@ export function viewOf(bench: Workbench, session: Session) {
     baseBranch: workspace.kind === 'clone' ? workspace.baseBranch : null,
     network: settings.network,
     /** An offline session has the network until this time. */
-    onlineUntil: session.onlineUntil ?? null,
+    onlineUntil: session.onlineUntil ? shownTime(session.onlineUntil) : null,
     companions: Object.keys(settings.companions),
     companionPorts: Object.values(settings.companions).flatMap(companionPorts),
     /** The ports that have their real number on this computer's localhost. */

@@ -3,6 +3,7 @@ import http from 'node:http';
 import type net from 'node:net';
 import sirv from 'sirv';
 import { WebSocketServer } from 'ws';
+import { steadyNow } from '../common/clock.ts';
 import { distFile } from '../common/installation.ts';
 import { sendNotice } from '../preview/notices.ts';
 import { isNavigation } from '../preview/requests.ts';
@@ -60,7 +61,7 @@ export async function openGateway(
 
   function trade(request: http.IncomingMessage, response: http.ServerResponse, secret: string) {
     const from = request.socket.remoteAddress ?? '';
-    if (door.guesses.exhausted(from, Date.now())) {
+    if (door.guesses.exhausted(from, steadyNow())) {
       return sendNotice(
         response.setHeader('retry-after', '60'),
         { status: 429, title: 'Too many tries', text: 'Wait a minute, then open the link again.' },
@@ -70,7 +71,7 @@ export async function openGateway(
     const origin = door.originFor(request.headers.host ?? '');
     const { link } = door.links().find((each) => sameSecret(each.link.secret, secret)) ?? {};
     if (!link || !origin) {
-      door.guesses.noteWrong(from, Date.now());
+      door.guesses.noteWrong(from, steadyNow());
       return turnAway(request, response);
     }
     const attributes = `Path=/; HttpOnly; SameSite=Lax; Max-Age=${COOKIE_SECONDS}${origin.startsWith('https:') ? '; Secure' : ''}`;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 import { noteViewerInput, watchAsViewer } from '../awake/viewer.ts';
 import type { Change } from '../common/changes.ts';
+import { steadyNow } from '../common/clock.ts';
 import { problemOf } from '../common/errors.ts';
 import type { Session } from '../sessions/session.ts';
 import type { ShareLink } from './link.ts';
@@ -50,7 +51,7 @@ export function serveVisitor(around: Around, link: ShareLink, socket: WebSocket)
         frontend ? { name, port, up: up.includes(port) } : [],
       ),
       artifacts: artifacts.list(id).map(({ id, title, kind }) => ({ id, title, kind })),
-      askingForMs: endsAt && !session.pinned ? endsAt - Date.now() : null,
+      askingForMs: endsAt && !session.pinned ? endsAt - steadyNow() : null,
     };
     if (JSON.stringify(view) !== sent) socket.send((sent = JSON.stringify(view)));
   }

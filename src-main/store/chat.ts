@@ -15,6 +15,7 @@ export class ChatStore {
   }
 
   add(id: string, item: Item): number {
+    // Not `get`, which stops at the first row and so never hears that the write failed.
     return this.db
       .prepare(
         `INSERT INTO chat_rows
@@ -22,7 +23,7 @@ export class ChatStore {
          RETURNING seq`,
       )
       .pluck()
-      .get({ id, kind: item.kind, record: JSON.stringify(item) }) as number;
+      .all({ id, kind: item.kind, record: JSON.stringify(item) })[0] as number;
   }
 
   put(id: string, { seq, ...item }: Row): void {
@@ -68,7 +69,7 @@ export class ChatStore {
     this.db.transaction(() => {
       this.db.prepare('DELETE FROM chat_rows WHERE session_id = ?').run(id);
       for (const { seq, ...item } of rows) insert.run(id, seq, item.kind, JSON.stringify(item));
-    })();
+    });
   }
 
   state(id: string): ChatState | undefined {

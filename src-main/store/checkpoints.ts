@@ -25,6 +25,6 @@ export class CheckpointStore {
 
   /** All that `change` writes to the database, through any store, happens or none of it does. */
   together(change: () => void): void {
-    this.db.transaction(change)();
+    this.db.transaction(change);
   }
 }

@@ -57,7 +57,7 @@ export class ClaimStore {
       const drop = this.db.prepare('DELETE FROM claims WHERE session_id = ? AND kind = ? AND name = ?');
       for (const { kind, name } of dropped) drop.run(sessionId, kind, name);
       return this.#free(dropped);
-    })();
+    });
   }
 
   #free(dropped: Resource[]): Resource[] {
@@ -87,7 +87,7 @@ export class ClaimStore {
           .prepare('INSERT INTO kept VALUES (?, ?, ?)')
           .run(project, Date.now(), JSON.stringify(resources));
       return this.#free(before.toReversed());
-    })();
+    });
   }
 
   /** A project's seals, newest first. */

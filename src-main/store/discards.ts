@@ -32,7 +32,7 @@ export class DiscardStore {
     const update = this.db.prepare('UPDATE discarded SET stamp_after = ? WHERE discard_id = ? AND path = ?');
     this.db.transaction(() => {
       for (const [index, path] of paths.entries()) update.run(stamps[index], discard, path);
-    })();
+    });
   }
 
   /** Newest first. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { beforeAll, expect, test } from 'vitest';
 import { ChatStore } from '../../src-main/store/chat.ts';
-import { openDatabase } from '../../src-main/store/database.ts';
 import { expectAccessible } from '../support/axe.ts';
 import { useBerth } from '../support/berth.ts';
 import { button, command, openWorkbench, screenshot } from '../support/browser.ts';
@@ -182,7 +182,7 @@ test('model output and artifacts run nothing in the workbench and load nothing; 
 });
 
 test('a chat of 5,000 messages draws only its end, and scrolls back without a jump', async () => {
-  const db = openDatabase(berth.home);
+  const db = new Sqlite(`${berth.home}/berth.db`);
   const store = new ChatStore(db);
   db.transaction(() => {
     for (let n = 1; n <= 5000; n++)

@@ -51,9 +51,11 @@ describe('a sandbox', () => {
     else expect(Memory).toBe(0);
   });
 
-  test("gets none of the host's environment or sockets, and trusts its certificates", async () => {
+  test("gets none of the host's environment and no socket but its own hatch, and trusts its certificates", async () => {
     expect(await berth.sh(id, 'env; cat /proc/1/environ')).not.toContain('hunter2');
-    expect(await berth.sh(id, 'find /run /tmp /var/run /.berth /workspace -type s')).toBe('');
+    expect(await berth.sh(id, 'find /run /tmp /var/run /.berth /workspace -type s')).toBe(
+      '/.berth/hatch/socket',
+    );
     const trusted = await berth.sh(id, 'cat "$NODE_EXTRA_CA_CERTS"');
     const extra = process.env.NODE_EXTRA_CA_CERTS
       ? readFileSync(process.env.NODE_EXTRA_CA_CERTS, 'utf8')

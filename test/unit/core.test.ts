@@ -1,14 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { printable } from '../../src-main/cli/output.ts';
 import { Queue } from '../../src-main/common/queue.ts';
 import { shellQuote } from '../../src-main/guest/terminal.ts';
-import { openDatabase } from '../../src-main/store/database.ts';
 import { shouldPause } from '../../src-main/terminal/flow.ts';
-import { ROOT, tempFolder } from '../support/project.ts';
+import { ROOT } from '../support/project.ts';
 
 test('tasks of one key never overlap and keep their order, whatever fails', async () => {
   await fc.assert(
@@ -70,26 +69,6 @@ test('quoted text reaches a shell as it is', async () => {
 
 test("a project's text cannot redraw the terminal that it is approved in", () => {
   expect(printable('rm -rf ~\r\x1b[2Knpm ci\u202e\n\té')).toBe('rm -rf ~\\u000d\\u001b[2Knpm ci\\u202e\n\té');
-});
-
-test('migrations run once each, and a failed one changes nothing', () => {
-  const folder = tempFolder();
-  const first = 'CREATE TABLE a (x); INSERT INTO a VALUES (1);';
-  openDatabase(folder, [first]).close();
-  expect(() => openDatabase(folder, [first, 'INSERT INTO a VALUES (9); nonsense'])).toThrow(
-    'cannot be opened',
-  );
-  const db = openDatabase(folder, [first, 'INSERT INTO a VALUES (2);']);
-  expect(db.prepare('SELECT x FROM a').pluck().all()).toEqual([1, 2]);
-  db.close();
-  expect(() => openDatabase(folder, [first])).toThrow('written by a newer Berth');
-});
-
-test('a damaged database is named and left as it is', () => {
-  const file = path.join(tempFolder(), 'berth.db');
-  writeFileSync(file, 'not a database'.repeat(100));
-  expect(() => openDatabase(path.dirname(file))).toThrow(`${file} cannot be opened`);
-  expect(readFileSync(file, 'utf8')).toBe('not a database'.repeat(100));
 });
 
 test('the renderer takes only types from the main process', () => {

@@ -22,7 +22,7 @@ const create = async (folder) =>
  * during it. `done` says whether Berth had answered.
  */
 const ACTIONS = {
-  create: async () => ({ ms: 1000, act: () => create(project) }),
+  create: async () => ({ ms: 600, act: () => create(project) }),
   async setup(_, round) {
     const folder = makeProject({
       'package.json': {},
@@ -46,6 +46,23 @@ const ACTIONS = {
     return { ms: 600, act: () => berth.api.agent.send.mutate({ id, text }), check };
   },
   pause: async ({ id }) => ({ ms: 40, act: () => berth.api.sandbox.pause.mutate({ id }) }),
+  async rewind({ id, workspace }, round) {
+    const [then, now] = [`then ${round}`, `now ${round}`];
+    const write = (text) => berth.sh(id, `echo ${text} | tee work.txt node_modules/mark /var/tmp/mark`);
+    await write(then);
+    const checkpoint = (await berth.api.checkpoints.take.mutate({ id })).id;
+    await write(now);
+    async function check(done) {
+      const found = await berth.sh(id, 'cat work.txt node_modules/mark /var/tmp/mark | uniq');
+      expect(done ? [then] : [then, now]).toContain(found);
+      const kept = await berth.api.checkpoints.list.query({ id });
+      expect(kept.map((each) => each.id)).toContain(checkpoint);
+      if (found === now) return;
+      await berth.api.checkpoints.rewind.mutate({ id, checkpoint: kept.at(-1).id });
+      expect(readFileSync(path.join(workspace, 'work.txt'), 'utf8')).toBe(`${now}\n`);
+    }
+    return { ms: 1200, act: () => berth.api.checkpoints.rewind.mutate({ id, checkpoint }), check };
+  },
   async land({ id }, round) {
     const branch = `landed-${round}`;
     await put(id, Buffer.from(branch));
@@ -91,7 +108,7 @@ test(`${KILLS} kills at seeded points lose nothing and leave no orphan`, {
 
     const where = `${name} at ${percent}%`;
     await berth.api.sandbox.start.mutate({ id: main.id });
-    await check?.(done);
+    await Promise.try(() => check?.(done)).catch((error) => expect.fail(`${where}: ${error.stack}`));
     expect(await berth.sh(main.id, 'ls -A | grep -v "^.git$" | xargs'), where).toBe(
       'node_modules package.json work.txt',
     );

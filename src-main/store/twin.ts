@@ -1,0 +1,66 @@
+import type Sqlite from 'better-sqlite3';
+
+interface Statement<Parameters extends unknown[], Row> {
+  run(...parameters: Parameters): Sqlite.RunResult;
+  /** For reading only. */
+  get(...parameters: Parameters): Row | undefined;
+  all(...parameters: Parameters): Row[];
+  /** Rows become their first column. */
+  pluck(): Statement<Parameters, Row>;
+}
+
+/**
+ * A database that repeats each write on a copy of itself, so that damage to one file loses nothing. Both begin
+ * with the same bytes, and no statement reads the time or chance, so they stay alike down to their row ids.
+ */
+export class TwinDatabase {
+  constructor(
+    private readonly main: Sqlite.Database,
+    private copy: Sqlite.Database | null,
+    /** The copy has missed a write, and must not be used again. */
+    private readonly dropCopy: (error: unknown) => void,
+  ) {}
+
+  #repeat(write: (copy: Sqlite.Database) => unknown): void {
+    try {
+      if (this.copy) write(this.copy);
+    } catch (error) {
+      this.copy?.close();
+      this.copy = null;
+      this.dropCopy(error);
+    }
+  }
+
+  prepare<Parameters extends unknown[] = unknown[], Row = unknown>(sql: string): Statement<Parameters, Row> {
+    const statement = this.main.prepare<unknown[], Row>(sql);
+    const done = <Result>(result: Result, parameters: Parameters) => {
+      if (!statement.readonly) this.#repeat((copy) => copy.prepare(sql).run(...parameters));
+      return result;
+    };
+    const twin: Statement<Parameters, Row> = {
+      run: (...parameters) => done(statement.run(...parameters), parameters),
+      get: (...parameters) => statement.get(...parameters),
+      all: (...parameters) => done(statement.all(...parameters), parameters),
+      pluck: () => statement.pluck() && twin,
+    };
+    return twin;
+  }
+
+  /** All that `change` writes happens, or none of it does. */
+  transaction<Result>(change: () => Result): Result {
+    this.#repeat((copy) => copy.exec('SAVEPOINT change'));
+    try {
+      return this.main.transaction(change)();
+    } catch (error) {
+      this.#repeat((copy) => copy.exec('ROLLBACK TO change'));
+      throw error;
+    } finally {
+      this.#repeat((copy) => copy.exec('RELEASE change'));
+    }
+  }
+
+  close(): void {
+    this.copy?.close();
+    this.main.close();
+  }
+}
