@@ -53,15 +53,15 @@ describe.each([
       const { text } = await request(`${ports[0].url}/boats`, { method: 'POST', body });
       expect(text === `POST /boats ${body}`).toBe(true);
     }
-    // Beside the listener: the held stream, and the connections that are kept for the next request.
-    const sockets = readFileSync('/proc/net/unix') + (await berth.sh(id, 'cat /proc/net/unix'));
-    expect(sockets.split(hatch).length - 1 > 2).toBe(open);
   });
 
   test('a server may speak first, and answer after the client has ended', async () => {
     const { port } = new URL(await berth.api.preview.expose.mutate({ id, port: 3001, kind: 'tcp' }));
     const socket = net.connect({ host: '127.0.0.1', port, allowHalfOpen: true });
     await once(socket, 'readable');
+    // Beside the listener: the held stream, and this connection.
+    const sockets = readFileSync('/proc/net/unix') + (await berth.sh(id, 'cat /proc/net/unix'));
+    expect(sockets.split(hatch).length - 1 > 2).toBe(open);
     expect(await text(socket.end())).toBe('first, and last');
   });
 });

@@ -30,8 +30,22 @@ const SOURCES = {
     `git+${pathToFileURL(ROOT)}#${await run('git', ['rev-parse', 'HEAD'], { cwd: ROOT })}`,
 };
 
+/** The variables of a Podman that has no image, and asks no registry. */
+function emptyEngine() {
+  const folder = tempFolder();
+  const quoted = (name) => JSON.stringify(path.join(folder, name));
+  writeFiles(folder, {
+    'storage.conf': `[storage]\ndriver = "overlay"\ngraphroot = ${quoted('root')}\nrunroot = ${quoted('run')}\n[storage.options.overlay]\nskip_mount_home = "true"\n`,
+    'registries.conf': '[[registry]]\nlocation = "docker.io"\nblocked = true\n',
+  });
+  return {
+    CONTAINERS_STORAGE_CONF: path.join(folder, 'storage.conf'),
+    CONTAINERS_REGISTRIES_CONF: path.join(folder, 'registries.conf'),
+  };
+}
+
 test.for(Object.keys(SOURCES))(
-  'npm install -g of %s gives a berth that runs the main job',
+  'npm install -g of %s gives a berth that builds its image and runs the main job',
   SLOW,
   async (source) => {
     const prefix = tempFolder();
@@ -47,15 +61,16 @@ test.for(Object.keys(SOURCES))(
     for (const file of ['Containerfile', 'image-from-debian.sh', 'sample/berth.json'])
       expect(existsSync(path.join(installed, 'resources', file))).toBe(true);
 
-    await using owner = new Berth();
-    const berth = (...args) => run(path.join(prefix, 'bin/berth'), args, { cwd: prefix, env: owner.env });
+    const { env } = new Berth({ env: emptyEngine() });
+    const berth = (...args) => run(path.join(prefix, 'bin/berth'), args, { cwd: prefix, env });
     try {
-      await berth('doctor', '--fix');
+      await expect(berth('doctor')).rejects.toMatchObject({ stdout: expect.stringContaining('failed') });
       const services = { web: { command: 'python3 -m http.server 8000', port: 8000 } };
       const id = await berth('new', makeProject({ 'berth.json': { services } }), '--yes');
       await berth('exec', id, '--', 'sh', '-c', 'echo edited > index.html');
       const url = await berth('url', id, '8000');
       await expect.poll(async () => (await request(url)).text).toBe('edited\n');
+      await berth('rm', id, '--force');
     } finally {
       await berth('quit');
     }
