@@ -135,8 +135,9 @@ export function useActions({
     }),
     action('fix', "Fix the page's error", Wrench, more.fix, { disabled: !page.fault }),
   ];
+  const git = useGitActions(session);
   useCommands(
-    [...leading, ...own, ...tools, ...inMenu, ...paletteOnly].map(({ label, run, ...rest }) => ({
+    [...leading, ...own, ...tools, ...inMenu, ...paletteOnly, ...git].map(({ label, run, ...rest }) => ({
       ...rest,
       title: label,
       group: 'Preview',
@@ -147,7 +148,7 @@ export function useActions({
       },
     })),
   );
-  const others = [...useSandboxActions(session), ...useGitActions(session)];
+  const others = [...useSandboxActions(session), ...git];
   // In Full preview, the way out never moves into the menu.
   const first = full ? [fullPreview, ...own.slice(0, -1)] : own;
   return {

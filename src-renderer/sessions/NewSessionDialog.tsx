@@ -99,7 +99,8 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, forOffli
           <div className="row">
             <Input
               readOnly
-              className="folder-path"
+              // The end of a long path is what tells projects apart.
+              ref={(element) => element?.scrollTo({ left: element.scrollWidth })}
               title={found?.project ?? folder}
               value={found?.project ?? folder}
               onChange={() => {}}

@@ -17,6 +17,7 @@ import type { Command } from '../commands/registry.ts';
 import { startSandbox } from '../sandbox/actions.ts';
 import { useRestartAction } from '../sandbox/restart.tsx';
 import { isUp } from '../sandbox/SandboxMark.tsx';
+import { useShareAction } from '../share/action.tsx';
 import { moveTo, STATUSES } from '../tasks/statuses.ts';
 import { MenuItem, MenuSeparator } from '../ui/Menu.tsx';
 import { attempt } from '../ui/toasts.tsx';
@@ -27,6 +28,7 @@ function useSections(session: Session): Omit<Command, 'group'>[][] {
   const { id, state, status, pinned } = session;
   const canRun = status === 'active' && state !== 'awaiting-approval';
   const restart = { ...useRestartAction(session), title: 'Restart sandbox…' };
+  const share = { ...useShareAction(session), title: 'Share preview…' };
   const sandbox = [
     ...(state === 'ready' || state === 'preparing'
       ? [
@@ -73,6 +75,7 @@ function useSections(session: Session): Omit<Command, 'group'>[][] {
         icon: Plane,
         run: () => prepareOffline(session.project),
       },
+      share,
     ],
     ...(canRun ? [sandbox] : []),
     STATUSES.filter(({ value }) => value !== status).map(({ value, label, icon }) => ({

@@ -1,6 +1,6 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import { Tooltip } from 'radix-ui';
-import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProps, FocusEvent, ReactNode } from 'react';
 import { describeKeys } from '../commands/keys.ts';
 import { classes } from './classes.ts';
 
@@ -36,14 +36,14 @@ export function Button({
   );
 }
 
+/** Focus that a dialog or menu hands over asks for none. A tip would take the Escape that is meant for the dialog. */
+const asksForTip = ({ currentTarget: now, relatedTarget: before }: FocusEvent) =>
+  now.matches(':focus-visible') && now.closest('.dialog') === (before?.closest('.dialog') ?? null);
+
 export function Tip({ text, keys, children }: { text: string; keys?: string; children: ReactNode }) {
   return (
     <Tooltip.Root disableHoverableContent>
-      {/* Focus that a dialog or menu hands over is no request for a tip. */}
-      <Tooltip.Trigger
-        asChild
-        onFocus={(event) => event.currentTarget.matches(':focus-visible') || event.preventDefault()}
-      >
+      <Tooltip.Trigger asChild onFocus={(event) => asksForTip(event) || event.preventDefault()}>
         {children}
       </Tooltip.Trigger>
       <Tooltip.Portal>

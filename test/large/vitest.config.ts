@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import base from '../../vitest.config.ts';
 
-/** Checks that download hundreds of megabytes. */
+/** Checks that take minutes, or download hundreds of megabytes. */
 export default defineConfig({
   test: {
     ...base.test,
