@@ -1,4 +1,4 @@
-// Runs the integration tests on other engines than the system's own:
+// Runs the integration and fault tests on other engines than the system's own:
 //   npm run test:engines -- podman5 [VITEST ARGS]    Podman 5.8 from conda-forge, with storage of its own
 //   npm run test:engines -- rootless [VITEST ARGS]   the system's Podman as the user berth-test, which it creates
 import { execFileSync, spawnSync } from 'node:child_process';
@@ -66,10 +66,15 @@ function rootless(stack) {
     ].map((name) => path.join(ROOT, name)),
     copy,
   ]);
+  // Podman 4 would choose vfs, which copies the whole image for each container.
+  writeFileSync(path.join(copy, 'storage.conf'), '[storage]\ndriver = "overlay"\n');
   must('chown', ['-hR', `${uid}:${gid}`, copy]);
   const { BERTH_CHROMIUM, BERTH_WAIT_MS, NODE_EXTRA_CA_CERTS, NO_COLOR } = process.env;
   const env = {
     HOME,
+    // A Node from conda looks for this in the folder that it was installed to.
+    OPENSSL_CONF: '/dev/null',
+    CONTAINERS_STORAGE_CONF: path.join(copy, 'storage.conf'),
     PATH: `${copy}/node/bin:/usr/bin:/usr/sbin:/bin`,
     BERTH_CHROMIUM,
     BERTH_WAIT_MS,
@@ -101,7 +106,7 @@ function main([name, ...args]) {
     must('podman', ['load', '--quiet', '--input', archive], options);
   }
   must(node, ['dist/cli.js', 'doctor'], options);
-  const tests = args.length > 0 ? args : ['test/integration'];
+  const tests = args.length > 0 ? args : ['test/integration', 'test/faults'];
   return spawnSync(node, ['node_modules/vitest/vitest.mjs', 'run', ...tests], {
     ...options,
     stdio: 'inherit',

@@ -52,6 +52,7 @@ export class Link {
     const env = [
       'NODE_OPTIONS=',
       'LD_PRELOAD=',
+      'OPENSSL_CONF=/dev/null',
       `${JOB_VARIABLE}=guest-${randomId()}`,
       `${HATCH_VARIABLE}=${expected?.key ?? ''}`,
     ];

@@ -44,7 +44,7 @@ const COPY_RUNTIME = `
     ldd "$program" | grep -o '/[^ ]*' | xargs cp -L -t lib
   done
   cp lib/ld-linux* lib/ld.so
-  : > empty.js && node ${NODE_FLAG} --snapshot-blob=started --build-snapshot empty.js`;
+  : > empty.js && OPENSSL_CONF=/dev/null node ${NODE_FLAG} --snapshot-blob=started --build-snapshot empty.js`;
 
 const CA_VARIABLES = [
   'NODE_EXTRA_CA_CERTS',

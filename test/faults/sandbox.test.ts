@@ -74,17 +74,17 @@ test('a sandbox that prints without end, or takes all its memory or processes, d
     .poll(() => berth.api.services.tail.query({ id: noisy.id, service: 'flood', lines: 3 }))
     .toContain('y');
   await worksAgain();
+  const settings = await berth.api.sessions.settings.query({ id: noisy.id });
+  // Lowered, so that the test need not fill gigabytes.
   await berth.api.sessions.edit.mutate({
     id: noisy.id,
-    settings: { ...(await berth.api.sessions.settings.query({ id: noisy.id })), services: {} },
+    settings: { ...settings, services: {}, memory: 0.5 },
   });
+  await berth.settled(noisy.id);
   if (noisy.limits.memoryBytes) {
-    // Lowered, so that the test need not fill gigabytes.
-    podman('update', '--memory=200m', '--memory-swap=200m', berth.container(noisy.id));
-    expect((await berth.run(noisy.id, 'python3 -c "b\'x\' * 400_000_000"')).code).toBe(137);
+    expect((await berth.run(noisy.id, 'python3 -c "b\'x\' * 1_200_000_000"')).code).toBe(137);
     const threads =
       'import threading, time, os\nthreading.stack_size(32768)\ntry:\n  while True: threading.Thread(target=time.sleep, args=(99,)).start()\nexcept RuntimeError: print(threading.active_count(), flush=True); os._exit(0)';
-    podman('update', '--memory=1g', '--memory-swap=1g', berth.container(noisy.id));
     expect(Number(await berth.sh(noisy.id, `python3 -c '${threads}'`))).toBeLessThan(noisy.limits.processes);
   }
   await worksAgain();
