@@ -58,7 +58,10 @@ function rootless(stack) {
       'dist',
       'node_modules',
       'resources',
+      'scripts',
       'src-main',
+      'src-preload',
+      'src-renderer',
       'test',
       'package.json',
       'tsconfig.json',
@@ -67,7 +70,8 @@ function rootless(stack) {
     copy,
   ]);
   // Podman 4 would choose vfs, which copies the whole image for each container.
-  writeFileSync(path.join(copy, 'storage.conf'), '[storage]\ndriver = "overlay"\n');
+  const roots = `graphroot = "${HOME}/overlay"\nrunroot = "/tmp/containers-user-${uid}/overlay"`;
+  writeFileSync(path.join(copy, 'storage.conf'), `[storage]\ndriver = "overlay"\n${roots}\n`);
   must('chown', ['-hR', `${uid}:${gid}`, copy]);
   const { BERTH_CHROMIUM, BERTH_WAIT_MS, NODE_EXTRA_CA_CERTS, NO_COLOR } = process.env;
   const env = {

@@ -4,6 +4,7 @@ import { BerthError, errnoOf, messageOf } from '../common/errors.ts';
 import { Queue } from '../common/queue.ts';
 import type { Foundation } from '../foundation.ts';
 import { listenOnLoopback } from '../preview/loopback.ts';
+import { connectForVisitor } from '../preview/waking.ts';
 
 const WHY_NOT: Record<string, string> = {
   EADDRINUSE: 'another program is using it',
@@ -67,8 +68,8 @@ export class LocalPorts {
 
   async #carry(id: string, port: number, socket: Socket): Promise<void> {
     const sandbox = this.bench.sandboxes.of(id);
-    await sandbox.wake();
-    const inside = await sandbox.handle.connect(port);
+    // A page's reconnects come this way too, so a sandbox that the user paused stays so.
+    const inside = await connectForVisitor(sandbox, port, socket, () => sandbox.wake());
     if (!inside || socket.destroyed) {
       inside?.destroy();
       return void socket.destroy();

@@ -1,12 +1,9 @@
 import type net from 'node:net';
-import { type Duplex, Transform } from 'node:stream';
+import { Transform } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Target } from './proxy.ts';
-import { wakeForVisitor } from './waking.ts';
+import { connectForVisitor } from './waking.ts';
 
-/** How long a client waits for a server that is starting with its sandbox. */
-const PORT_WAIT_MS = 30_000;
-const LOOK_EVERY_MS = 100;
 const BUSY_EVERY_MS = 1000;
 /** A browser speaks within this time, and so is turned away before it can wake the sandbox. */
 const FIRST_BYTES_MS = 100;
@@ -20,29 +17,6 @@ export const isFromBrowser = (start: Buffer): boolean => {
     /^[A-Z]+ \/\S* HTTP\/1\.1\r\n/.test(text) && /\r\n(origin:|sec-fetch-|user-agent: mozilla\/)/i.test(text)
   );
 };
-
-/** Until when clients wait, for each sandbox that one of them woke. */
-const waitsUntil = new WeakMap<object, number>();
-
-async function connect(target: Target, socket: net.Socket): Promise<Duplex | null> {
-  const sandbox = target.sandbox();
-  if (sandbox.state.kind === 'ready') {
-    const stream = await sandbox.handle.connect(target.port);
-    if (stream) return stream;
-  } else {
-    await delay(FIRST_BYTES_MS);
-    if (socket.destroyed) return null;
-    await wakeForVisitor(sandbox);
-    waitsUntil.set(sandbox, performance.now() + PORT_WAIT_MS);
-  }
-  // A pool opens further connections while the first still waits.
-  while (!socket.destroyed && performance.now() < (waitsUntil.get(sandbox) ?? 0)) {
-    if (sandbox.state.kind === 'ready' && target.isListening()) return sandbox.handle.connect(target.port);
-    if (sandbox.state.kind !== 'ready' && sandbox.state.kind !== 'preparing') break;
-    await delay(LOOK_EVERY_MS, null, { ref: false });
-  }
-  return null;
-}
 
 /** Carries the connections of a port that is mapped as plain TCP. */
 export function tcpCarrier(target: Target): (socket: net.Socket) => Promise<void> {
@@ -64,7 +38,11 @@ export function tcpCarrier(target: Target): (socket: net.Socket) => Promise<void
         },
       }),
     );
-    const stream = await connect(target, socket).catch(() => null);
+    const connect = async () => {
+      if (target.sandbox().state.kind !== 'ready') await delay(FIRST_BYTES_MS);
+      return socket.destroyed ? null : connectForVisitor(target.sandbox(), target.port, socket);
+    };
+    const stream = await connect().catch(() => null);
     if (!stream || socket.destroyed) {
       stream?.destroy();
       return void socket.destroy();

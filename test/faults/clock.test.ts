@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
-import { useBerth } from '../support/berth.ts';
+import { ASLEEP, useBerth } from '../support/berth.ts';
 import { request } from '../support/http.ts';
 import { makeProject, tempFolder } from '../support/project.ts';
 
@@ -59,5 +59,5 @@ test('a clock that is set back keeps no sandbox online or awake for longer', asy
   const left = (await berth.session(id)).onlineUntil - (Date.now() + shifted);
   expect(left).toBeLessThanOrEqual(10 * 60_000);
   await berth.api.settings.update.mutate({ turnedAwaySeconds: 1 });
-  await expect.poll(async () => (await berth.session(id)).state).toBe('paused');
+  await expect.poll(async () => (await berth.session(id)).state).toBe(ASLEEP);
 });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { podman, useBerth } from '../support/berth.ts';
+import { FREEZES, podman, useBerth } from '../support/berth.ts';
 import { request } from '../support/http.ts';
 import { makeProject, tempFolder, writeFiles } from '../support/project.ts';
 
@@ -54,10 +54,12 @@ test("when Podman's service dies, Berth starts another and the sandbox goes on",
 });
 
 test('a container that is paused, stopped or removed from outside is shown so, and comes back', async () => {
-  podman('pause', berth.container(id));
-  await reaches('paused');
-  podman('unpause', berth.container(id));
-  await reaches('ready');
+  if (FREEZES) {
+    podman('pause', berth.container(id));
+    await reaches('paused');
+    podman('unpause', berth.container(id));
+    await reaches('ready');
+  }
   for (const command of [
     ['stop', '--time=0'],
     ['rm', '--force', '--time=0'],

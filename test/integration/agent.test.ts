@@ -189,7 +189,7 @@ describe('the built-in agent', () => {
   });
 
   test('a sandbox that is paused under a turn ends it, with its record, and Retry wakes it', async () => {
-    model.play(run('touch paused.txt; echo on; sleep 666'), say('Back'));
+    model.play(run('touch paused.txt; echo on; sleep 666'), () => new Promise(() => {}));
     const running = await startTurn(berth, id);
     await running.row(({ output }) => output === 'on\n');
     await berth.api.sandbox.pause.mutate({ id });
@@ -198,6 +198,7 @@ describe('the built-in agent', () => {
       files: 1,
       problem: { code: 'conflict' },
     });
+    model.play(say('Back'));
     expect((await retry(berth, id)).text).toBe('Back');
     await expect.poll(() => berth.sh(id, 'ps ax')).not.toContain('sleep 666');
   });

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { podman, useBerth } from '../support/berth.ts';
+import { FREEZES, podman, useBerth } from '../support/berth.ts';
 import { testImage } from '../support/images.ts';
 import { makeProject } from '../support/project.ts';
 
@@ -63,7 +63,7 @@ test('a service waits for its port', async () => {
 test('it pauses and wakes with the sandbox', async () => {
   const { id } = first;
   await berth.api.sandbox.pause.mutate({ id });
-  expect(states(id)).toEqual(['paused', 'paused']);
+  expect(states(id)).toEqual(FREEZES ? ['paused', 'paused'] : [expect.stringMatching(/^exited/)]);
   await berth.api.sandbox.start.mutate({ id });
   expect(states(id)).toEqual(['running', 'running']);
   expect(await berth.sh(id, sql('select 2'))).toBe('2');

@@ -7,7 +7,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { CLI, podman, refusal, useBerth } from '../support/berth.ts';
+import { CLI, FREEZES, podman, refusal, useBerth } from '../support/berth.ts';
 import { request, serve, startRequest } from '../support/http.ts';
 import { openWebApp, replyWith, webApp } from '../support/webApp.ts';
 
@@ -246,7 +246,7 @@ describe('ports', () => {
     expect((await refusal(berth.api.preview.remove.mutate({ id, port: 5173 }))).code).toBe('conflict');
   });
 
-  test('only a visit wakes a paused sandbox', async () => {
+  test.runIf(FREEZES)('only a visit wakes a paused sandbox', async () => {
     podman('pause', berth.container(id));
     await expect.poll(state).toBe('paused');
     const background = [{}, PANE, { ...TAB, 'x-berth-pane': '1' }, { ...TAB, 'sec-purpose': 'prefetch' }];

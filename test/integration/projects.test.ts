@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { refusal, useBerth } from '../support/berth.ts';
+import { ASLEEP, FREEZES, podman, refusal, useBerth } from '../support/berth.ts';
 import { request, serve } from '../support/http.ts';
 import { testImage } from '../support/images.ts';
 import { git, makeProject, tempFolder, writeFiles } from '../support/project.ts';
@@ -89,19 +89,22 @@ describe('an image with musl and BusyBox, and no Node, bash or git', () => {
     expect((await berth.api.sessions.workAtRisk.mutate({ id })).join()).toMatch(/uncommitted/i);
   });
 
-  test('an edit on the host is passed on as an event, also one made while it is paused', async () => {
-    const { id, workspace } = session;
-    const file = path.join(workspace, 'index.html');
-    const changed = () => berth.sh(id, 'stat -c %z index.html');
-    await berth.api.sandbox.pause.mutate({ id });
-    writeFileSync(file, 'hello again');
-    await berth.api.sandbox.start.mutate({ id });
-    // The event is a change of the file's status that leaves its content and time alone.
-    await expect
-      .poll(async () => (await changed()) > (await berth.sh(id, 'stat -c %y index.html')))
-      .toBe(true);
-    expect(readFileSync(file, 'utf8')).toBe('hello again');
-  });
+  test.runIf(FREEZES)(
+    'an edit on the host is passed on as an event, also one made while it is paused',
+    async () => {
+      const { id, workspace } = session;
+      const file = path.join(workspace, 'index.html');
+      const changed = () => berth.sh(id, 'stat -c %z index.html');
+      await berth.api.sandbox.pause.mutate({ id });
+      writeFileSync(file, 'hello again');
+      await berth.api.sandbox.start.mutate({ id });
+      // The event is a change of the file's status that leaves its content and time alone.
+      await expect
+        .poll(async () => (await changed()) > (await berth.sh(id, 'stat -c %y index.html')))
+        .toBe(true);
+      expect(readFileSync(file, 'utf8')).toBe('hello again');
+    },
+  );
 
   test('a failure for lack of network offers time online, which ends by itself, even while paused', async () => {
     const { id } = session;
@@ -122,7 +125,7 @@ describe('an image with musl and BusyBox, and no Node, bash or git', () => {
     await berth.api.sandbox.pause.mutate({ id });
     await berth.api.sandbox.goOnline.mutate({ id, minutes: 0.01 });
     await expect.poll(async () => (await berth.session(id)).onlineUntil).toBeNull();
-    expect((await berth.settled(id)).state).toBe('paused');
+    expect((await berth.settled(id)).state).toBe(ASLEEP);
     await berth.api.sandbox.start.mutate({ id });
     expect(await berth.sh(id, INTERFACES)).toBe('1');
   });
@@ -142,6 +145,9 @@ describe('an image with musl and BusyBox, and no Node, bash or git', () => {
     const { id } = session;
     const address = `http://localhost:${port}`;
     expect((await berth.cli(['claim', id, String(port)])).stdout.trim()).toBe(address);
+    // A callback may come when the sandbox has long been stopped.
+    podman('stop', '--time=0', berth.container(id));
+    await expect.poll(async () => (await berth.session(id)).state).toBe('stopped');
     expect((await request(address)).text).toContain('hello');
     const other = await berth.api.sessions.create.mutate({ folder: session.project });
     expect((await refusal(berth.api.sandbox.claimPort.mutate({ id: other.id, port }))).message).toContain(

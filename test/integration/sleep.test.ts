@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { openSocket } from '../../src-main/api/client.ts';
-import { podman, refusal, useBerth } from '../support/berth.ts';
+import { ASLEEP, FREEZES, podman, refusal, useBerth } from '../support/berth.ts';
 import { makeProject } from '../support/project.ts';
 
 const berth = useBerth();
@@ -27,30 +27,33 @@ afterEach(async () => {
   await berth.removeSessions();
 });
 
-test('an idle sandbox is frozen and goes on where it was; later it is stopped, and its services start again', async () => {
-  const { id } = await berth.open(project);
-  await berth.untilListening(id, 8000);
-  const first = await berth.sh(id, 'touch /installed node_modules/package; cat /tmp/pid; rm /tmp/pid');
-  await set({ turnedAwaySeconds: 0 });
-  await reaches(id, 'paused');
-  expect(inPodman(id)).toBe('paused');
-  expect((await refusal(berth.api.files.list.query({ id, path: '' }))).message).toBe(
-    'The sandbox is paused.',
-  );
-  await berth.api.services.tail.query({ id, lines: 5 });
-  expect(await stateOf(id)).toBe('paused');
+test.runIf(FREEZES)(
+  'an idle sandbox is frozen and goes on where it was; later it is stopped, and its services start again',
+  async () => {
+    const { id } = await berth.open(project);
+    await berth.untilListening(id, 8000);
+    const first = await berth.sh(id, 'touch /installed node_modules/package; cat /tmp/pid; rm /tmp/pid');
+    await set({ turnedAwaySeconds: 0 });
+    await reaches(id, 'paused');
+    expect(inPodman(id)).toBe('paused');
+    expect((await refusal(berth.api.files.list.query({ id, path: '' }))).message).toBe(
+      'The sandbox is paused.',
+    );
+    await berth.api.services.tail.query({ id, lines: 5 });
+    expect(await stateOf(id)).toBe('paused');
 
-  // A job wakes it, and holds it for longer than it would otherwise stay.
-  expect(await berth.sh(id, `sleep 2; test ! -e /tmp/pid && cat /proc/${first}/comm`)).toBe('python3');
+    // A job wakes it, and holds it for longer than it would otherwise stay.
+    expect(await berth.sh(id, `sleep 2; test ! -e /tmp/pid && cat /proc/${first}/comm`)).toBe('python3');
 
-  await set({ stopAfterSeconds: 0 });
-  await reaches(id, 'stopped');
-  expect(inPodman(id)).toBe('exited');
-  await berth.sh(
-    id,
-    'ls /installed node_modules/package && until curl -s localhost:8000; do sleep 0.1; done; test -e /tmp/pid',
-  );
-});
+    await set({ stopAfterSeconds: 0 });
+    await reaches(id, 'stopped');
+    expect(inPodman(id)).toBe('exited');
+    await berth.sh(
+      id,
+      'ls /installed node_modules/package && until curl -s localhost:8000; do sleep 0.1; done; test -e /tmp/pid',
+    );
+  },
+);
 
 test('a sandbox rests as far as its engine allows: frozen or, where that is refused, stopped', async () => {
   const { id } = await berth.open(makeProject());
@@ -95,7 +98,7 @@ test('what the user paused stays so; a restart, even then, keeps the workspace a
   const { id } = await berth.open(makeProject({ 'berth.json': { setup: 'touch /from-setup' } }));
   await berth.sh(id, 'touch /by-hand uncommitted');
   expect((await berth.cli(['pause', id])).code).toBe(0);
-  expect((await berth.run(id, 'true')).problem.message).toBe('The sandbox is paused.');
+  expect((await berth.run(id, 'true')).problem.message).toBe(`The sandbox is ${ASLEEP}.`);
   expect((await berth.cli(['restart', id])).code).toBe(0);
   expect([await stateOf(id), inPodman(id)]).toEqual(['stopped', '']);
   await berth.api.sandbox.start.mutate({ id });

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { buffer, text } from 'node:stream/consumers';
@@ -11,6 +11,10 @@ import { ROOT, tempFolder } from './project.ts';
 export const CLI = path.join(ROOT, 'dist/cli.js');
 
 export const podman = (...args) => execFileSync('podman', args, { encoding: 'utf8', stdio: 'pipe' }).trim();
+
+/** Rootless Podman cannot freeze on cgroup v1. There a pause is a stop. */
+export const FREEZES = process.getuid?.() === 0 || existsSync('/sys/fs/cgroup/cgroup.controllers');
+export const ASLEEP = FREEZES ? 'paused' : 'stopped';
 
 /** The problem that a call is refused with. */
 export const refusal = (call) =>
