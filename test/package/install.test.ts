@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
@@ -116,6 +116,7 @@ describeDesktop('the packaged Linux app', () => {
     (await import('@electron/asar')).extractAll(path.join(app, 'resources/app.asar'), contents);
     await using berth = new Berth();
     const serve = `const core = await (await import(process.argv[1])).startCore(JSON.parse(process.argv[2]), 'serve'); process.on('SIGTERM', core.quit); console.log('up'); await core.ended; process.exit()`;
+    mkdirSync(path.join(berth.home, 'lease'));
     const home = JSON.stringify({
       data: berth.home,
       named: berth.home,
@@ -127,7 +128,7 @@ describeDesktop('the packaged Linux app', () => {
       ['--input-type=module', '-e', serve, path.join(contents, 'dist/core.js'), home],
       { stdio: ['ignore', 'pipe', 'inherit'] },
     );
-    await once(core.stdout, 'data');
+    expect(String(await once(core.stdout, 'readable').then(() => core.stdout.read()))).toBe('up\n');
 
     const env = { ...(await desktopEnv(berth)), ELECTRON_RUN_AS_NODE: '1' };
     const window = spawn(
