@@ -49,14 +49,10 @@ test.for(Object.keys(SOURCES))(
   SLOW,
   async (source) => {
     const prefix = tempFolder();
-    await run(
-      'npm',
-      ['install', '--global', '--install-links', '--prefix', prefix, await SOURCES[source]()],
-      {
-        cwd: prefix,
-        env: OUTSIDE,
-      },
-    );
+    await run('npm', ['install', '--global', '--prefix', prefix, await SOURCES[source]()], {
+      cwd: prefix,
+      env: OUTSIDE,
+    });
     const installed = path.join(prefix, 'lib/node_modules/berth');
     for (const file of ['Containerfile', 'image-from-debian.sh', 'sample/berth.json'])
       expect(existsSync(path.join(installed, 'resources', file))).toBe(true);
