@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { serveApi } from './api/server.ts';
 import { log, logged, logTo } from './common/log.ts';
 import { isUp } from './sandbox/state.ts';
@@ -49,10 +48,6 @@ export async function startCore(
   const api = starting.use(await serveApi({ bench, shares }, { port, quit }));
   const address = { port: api.port, token: api.token, pid: process.pid, host };
   await publishAddress(home, address);
-
-  // Without it, this V8 collects the whole heap for each 25 MB that passes through a preview, which halves the rate.
-  if (process.versions.v8.startsWith('13.'))
-    setFlagsFromString('--external-memory-accounted-in-global-limit');
 
   void bench.sandboxes
     .podman()

@@ -85,6 +85,7 @@ export async function serveApi(context: Context, options: { port?: number; quit(
   });
   const { port } = server.address() as AddressInfo;
   bench.preferences.set('api-port', port);
+  bench.changes.announce('api-port');
 
   return {
     port,

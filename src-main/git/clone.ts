@@ -61,6 +61,13 @@ export async function makeClone(
 /** The settings that decide who commits and how files are written. */
 const CARRIED_SETTINGS = '^(user\\.(name|email)|core\\.(autocrlf|eol))$';
 
+/** A row of `git config --null`, as a configuration file has it. Starting git for each would slow every new session. */
+export function settingText(row: string): string {
+  const [name = '', value = 'true'] = row.split(/\n(.*)/s);
+  const [section, key] = name.split('.');
+  return `[${section}]\n\t${key} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
+}
+
 async function initLike(source: string, target: string): Promise<void> {
   await mkdir(target, { recursive: true });
   const [facts, settings] = await Promise.all([
@@ -75,10 +82,8 @@ async function initLike(source: string, target: string): Promise<void> {
   ]);
   const [format, excludeFile = ''] = facts.split(/\n(.*)/s);
   await git(target, ['init', '--quiet', '--template=', `--object-format=${format}`]);
-  for (const row of settings.stdout.toString().split('\0').filter(Boolean)) {
-    const [name = '', value = ''] = row.split(/\n(.*)/s);
-    await git(target, ['config', '--', name, value]);
-  }
+  const rows = settings.stdout.toString().split('\0').filter(Boolean);
+  await appendFile(path.join(target, '.git', 'config'), rows.map(settingText).join(''));
   await mkdir(path.join(target, '.git', 'info'));
   const exclude = path.join(target, '.git', 'info', 'exclude');
   await copyFile(excludeFile, exclude).catch(nullIfMissing);

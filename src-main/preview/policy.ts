@@ -10,8 +10,19 @@ export interface Reach {
 const withSocket = (origin: string) => [origin, origin.replace(/^http/, 'ws')];
 const SCHEMES = ['http', 'https', 'ws', 'wss'];
 
+/** Nearly every reply of a site gets the same as the one before. */
+const lastPolicies = new WeakMap<Site, { key: string; policy: string }>();
+
 /** Berth's own Content-Security-Policy, which a browser enforces beside any of the app's. */
-export function berthPolicy(site: Site, { online, allowed }: Reach, frameOptions = ''): string {
+export function berthPolicy(site: Site, reach: Reach, frameOptions = ''): string {
+  const key = `${reach.online} ${reach.allowed} ${frameOptions}`;
+  let last = lastPolicies.get(site);
+  if (last?.key !== key)
+    lastPolicies.set(site, (last = { key, policy: writePolicy(site, reach, frameOptions) }));
+  return last.policy;
+}
+
+function writePolicy(site: Site, { online, allowed }: Reach, frameOptions: string): string {
   const own = Object.values(site.origins).filter((origin) => !origin.includes('['));
   // A policy cannot say "all but this computer". `*` without a port means the default ports only.
   const hosts = [...allowed, ...(online ? ['*'] : [])].flatMap((host) =>

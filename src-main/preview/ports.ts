@@ -34,6 +34,8 @@ export class Ports {
   readonly #open = new Map<string, Map<number, Disposable>>();
   /** The store's rows, which every request reads. */
   readonly #maps = new Map<string, PortMap[]>();
+  /** By host name, for as long as a session's rows stay the same. */
+  #sites = new WeakMap<PortMap[], Record<string, Site>>();
   /** Ports, as `id:port`, whose app was seen to refuse the preview's host name. */
   readonly #refusing = new Set<string>();
   readonly #queue = new Queue();
@@ -41,6 +43,7 @@ export class Ports {
   constructor(private readonly parts: Parts) {
     const { sessions, sandboxes } = parts;
     sandboxes.require((id) => this.#queue.run(() => this.#sync(id)));
+    parts.changes.on('change', ({ topic }) => topic === 'api-port' && (this.#sites = new WeakMap()));
     sandboxes.on('removed', (id) => {
       this.#close(id, []);
       this.#maps.delete(id);
@@ -241,13 +244,15 @@ export class Ports {
   }
 
   #site(id: string, hostname: string): Site {
-    const apiPort = this.parts.preferences.get('api-port');
-    return {
+    const maps = this.#mapsOf(id);
+    const sites = this.#sites.get(maps) ?? {};
+    this.#sites.set(maps, sites);
+    return (sites[hostname] ??= {
       origins: this.origins(id, hostname),
-      framers: [`http://127.0.0.1:${apiPort}`],
+      framers: [`http://127.0.0.1:${this.parts.preferences.get('api-port')}`],
       bridge: true,
       wakes: true,
-    };
+    });
   }
 
   #close(id: string, keep: number[]): void {

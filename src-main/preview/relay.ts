@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline, type Transform } from 'node:stream';
 import zlib from 'node:zlib';
+import { notePassing } from '../common/garbage.ts';
 import { prependScript, rewriteHtml } from './html.ts';
 import { widenPolicy } from './policy.ts';
 import { type Exchange, headersForBrowser } from './replies.ts';
@@ -53,6 +54,10 @@ export function relay(reply: IncomingMessage, response: ServerResponse, exchange
   response.writeHead(reply.statusCode ?? 502, reply.statusMessage, headers);
   // A small reply has come whole by then, and leaves in one packet with its headers.
   setImmediate(() => response.writableEnded || response.flushHeaders());
-  if (!change) return void reply.on('error', () => response.destroy()).pipe(response);
+  if (!change)
+    return void reply
+      .on('error', () => response.destroy())
+      .on('data', notePassing)
+      .pipe(response);
   pipeline([reply, ...(decoderOf(reply.headers)?.() ?? []), change, response], () => {});
 }

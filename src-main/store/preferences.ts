@@ -2,15 +2,13 @@ import type { Database } from './database.ts';
 
 /** Small JSON values by key. Keys that start with `ui/<session id>/` go when that session goes. */
 export class PreferenceStore {
-  /** Prepared once, since each request to a preview reads a value. */
-  readonly #select;
-
-  constructor(private readonly db: Database) {
-    this.#select = db.prepare<[string], string>('SELECT value FROM preferences WHERE key = ?').pluck();
-  }
+  constructor(private readonly db: Database) {}
 
   get(key: string): unknown {
-    const value = this.#select.get(key);
+    const value = this.db
+      .prepare<[string], string>('SELECT value FROM preferences WHERE key = ?')
+      .pluck()
+      .get(key);
     return value === undefined ? undefined : JSON.parse(value);
   }
 

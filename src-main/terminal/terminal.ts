@@ -27,6 +27,7 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
   readonly #mirror: Mirror;
   readonly #serializer = new SerializeAddon();
   readonly #viewers = new Set<{ send(data: Buffer): void; backlog: number }>();
+  readonly #mirrored: Buffer[] = [];
   #mirrorBacklog = 0;
   #paused = false;
 
@@ -57,13 +58,19 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
     this.#mirrorBacklog += data.length;
     // Viewers get output once the mirror has it, so a replay and what follows never overlap.
     this.#mirror.write(data, () => {
-      this.#mirrorBacklog -= data.length;
-      for (const viewer of this.#viewers) {
-        viewer.backlog += data.length;
-        viewer.send(data);
-      }
-      this.#regulate();
+      // The mirror takes many small chunks at one go, and they travel on as one.
+      if (this.#mirrored.push(data) === 1) queueMicrotask(() => this.#passOn());
     });
+    this.#regulate();
+  }
+
+  #passOn(): void {
+    const data = Buffer.concat(this.#mirrored.splice(0));
+    this.#mirrorBacklog -= data.length;
+    for (const viewer of this.#viewers) {
+      viewer.backlog += data.length;
+      viewer.send(data);
+    }
     this.#regulate();
   }
 

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import * as fc from 'fast-check';
@@ -5,6 +6,7 @@ import { expect, test } from 'vitest';
 import { nameToBytes } from '../../src-main/files/names.ts';
 import { automaticScripts, whyItMayRun } from '../../src-main/git/autoRun.ts';
 import { parseRawDiff, parseStatus } from '../../src-main/git/changes.ts';
+import { settingText } from '../../src-main/git/clone.ts';
 import { ancestorsFor, same } from '../../src-main/git/decide.ts';
 import { githubUrl } from '../../src-main/git/github.ts';
 import { look, writeAll } from '../../src-main/git/workingTree.ts';
@@ -103,6 +105,19 @@ test('no way through links and dots ends outside the workspace', async () => {
     fc.asyncProperty(ways, async (parts) => {
       const found = await workspacePath(parts.join('/'), root).catch((error) => error.problem.code);
       expect(found.replace(root, 'ROOT')).toMatch(/^(invalid|ROOT(\/(real|new)(\/\w+)*)?)$/);
+    }),
+  );
+});
+
+test('git reads a carried setting back as it was, and no other with it', async () => {
+  const unit = fc.constantFrom(...'aé "\\\n\r\t#;[]=');
+  await fc.assert(
+    fc.property(fc.string({ unit }), (value) => {
+      const row = `user.name\n${value}`;
+      const folder = tempFolder();
+      writeFiles(folder, { config: settingText(row) });
+      const args = ['config', '--file', path.join(folder, 'config'), '--null', '--list'];
+      expect(execFileSync('git', args, { encoding: 'utf8' })).toBe(`${row}\0`);
     }),
   );
 });

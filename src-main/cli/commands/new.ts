@@ -39,22 +39,45 @@ export function addNewCommands(program: Command): void {
       async (folder: string, { name, inPlace, base, image, port, network, yes, copyIgnored }: NewOptions) => {
         using client = await connect();
         const { api } = client;
-        const found = await api.projects.inspect.query({ folder: path.resolve(folder) });
-        const offered = found.ignored
-          .filter((each) => each.suggested && !inPlace && !found.settings.copy.includes(each.name))
-          .map((each) => each.name);
-        const asks = offered.length > 0 && !copyIgnored && !yes && process.stdin.isTTY && !found.known;
+        const project = { folder: path.resolve(folder) };
+        let inspected: ReturnType<typeof api.projects.inspect.query> | undefined;
+        const inspect = () => (inspected ??= api.projects.inspect.query(project));
+        const offered = async () => {
+          const { ignored, settings } = await inspect();
+          return ignored.flatMap((each) =>
+            each.suggested && !inPlace && !settings.copy.includes(each.name) ? each.name : [],
+          );
+        };
+        const asks =
+          !copyIgnored &&
+          !yes &&
+          process.stdin.isTTY &&
+          !(await inspect()).known &&
+          (await offered()).length > 0;
         const copies =
-          copyIgnored || (asks && (await confirm(`Copy the ignored ${offered.join(', ')} into the clone?`)));
-        if (offered.length > 0 && !copies && !asks)
-          note(`Not copied: ${offered.join(', ')}. --copy-ignored brings them along.`);
-        const overrides = { image: image ?? undefined, ports: port, network, copy: copies ? offered : [] };
-        const request = { folder: path.resolve(folder), name, inPlace, baseBranch: base, yes, overrides };
-        const { id, state } = await api.sessions.create.mutate(request);
+          copyIgnored ||
+          (asks && (await confirm(`Copy the ignored ${(await offered()).join(', ')} into the clone?`)));
+        const overrides = {
+          image: image ?? undefined,
+          ports: port,
+          network,
+          copy: copies ? await offered() : [],
+        };
+        const { id, state } = await api.sessions.create.mutate({
+          ...project,
+          name,
+          inPlace,
+          baseBranch: base,
+          yes,
+          overrides,
+        });
+        // Only now, so that the sandbox starts meanwhile.
+        const left = copies || asks ? [] : await offered();
+        if (left.length > 0) note(`Not copied: ${left.join(', ')}. --copy-ignored brings them along.`);
 
         if (state === 'awaiting-approval') {
           const settings = await api.sessions.settings.query({ id });
-          note(`The project asks to run with:\n${describeProposal({ ...found, settings })}`);
+          note(`The project asks to run with:\n${describeProposal({ ...(await inspect()), settings })}`);
           if (!process.stdin.isTTY) {
             print(id);
             throw new BerthError('conflict', "The project's settings need your approval.", {
