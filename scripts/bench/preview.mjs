@@ -109,7 +109,7 @@ export async function preview(bench) {
     atLeast: 5,
   });
   const [speed, peerSpeed] = await medians(
-    11,
+    31,
     () => megabytesPerSecond(ours),
     () => megabytesPerSecond(theirs),
   );

@@ -60,9 +60,18 @@ export async function window(bench) {
     '--host',
   );
   const load = (url) =>
-    cold((page) =>
-      time(() => page.goto(url).then(() => page.waitForFunction(() => document.title === 'loaded'))),
-    );
+    cold(async (page) => {
+      // Chromium drops waiting requests when the peer's new bridge gets an address, and such a load is made again.
+      let dropped;
+      page.on(
+        'requestfailed',
+        (request) => (dropped ||= request.failure().errorText.includes('NETWORK_CHANGED')),
+      );
+      const ms = await time(() => page.goto(url));
+      if (dropped) return load(url)();
+      if ((await page.title()) !== 'loaded') throw new Error(`${url} did not load.`);
+      return ms;
+    });
   const [ours, peer] = await medians(5, load(ports[0].url), load(bare.url));
   report('Cold load of a Vite app of 1,000 modules', ours, 'ms', {
     peer,

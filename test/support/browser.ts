@@ -34,6 +34,14 @@ export async function openWorkbench(berth, { session = undefined, ...options } =
   const page = await context.newPage();
   const errors = [];
   const { origin } = new URL(berth.url);
+  // Chromium drops waiting requests when another test's bridge gets an address. A user would refresh.
+  page.on('requestfailed', (request) => {
+    if (request.resourceType() === 'script' && request.failure().errorText.includes('NETWORK_CHANGED'))
+      request
+        .frame()
+        .evaluate(() => location.reload())
+        .catch(() => {});
+  });
   page.on('pageerror', (error) => error.stack?.includes(origin) && errors.push(error.stack));
   page.on('console', (message) => {
     if (/Content Security Policy/.test(message.text()) && message.location().url.startsWith(origin))
