@@ -28,7 +28,7 @@ export async function setNetwork(
 
 /**
  * Podman brings loopback up only along with a network. So an offline container is set up on a dead one, which needs no
- * firewall rules and is three times quicker, and leaves it before anything runs.
+ * firewall rules and is much quicker, and leaves it before anything runs.
  */
 export async function startInNetworkMode(work: Work, container: ContainerDetails): Promise<void> {
   const { podman, home } = work;
