@@ -61,11 +61,14 @@ export async function makeClone(
 /** The settings that decide who commits and how files are written. */
 const CARRIED_SETTINGS = '^(user\\.(name|email)|core\\.(autocrlf|eol))$';
 
-/** A row of `git config --null`, as a configuration file has it. Starting git for each would slow every new session. */
-export function settingText(row: string): string {
-  const [name = '', value = 'true'] = row.split(/\n(.*)/s);
-  const [section, key] = name.split('.');
-  return `[${section}]\n\t${key} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
+/** The output of `git config --null` as a file, with each name's last value. Starting git for each would slow every new session. */
+export function settingsText(listed: string): string {
+  const rows = listed.split('\0').filter(Boolean);
+  const settings = new Map(rows.map((row) => row.split(/\n(.*)/s, 2) as [string, string | undefined]));
+  return Array.from(settings, ([name, value = 'true']) => {
+    const [section, key] = name.split('.');
+    return `[${section}]\n\t${key} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
+  }).join('');
 }
 
 async function initLike(source: string, target: string): Promise<void> {
@@ -82,8 +85,7 @@ async function initLike(source: string, target: string): Promise<void> {
   ]);
   const [format, excludeFile = ''] = facts.split(/\n(.*)/s);
   await git(target, ['init', '--quiet', '--template=', `--object-format=${format}`]);
-  const rows = settings.stdout.toString().split('\0').filter(Boolean);
-  await appendFile(path.join(target, '.git', 'config'), rows.map(settingText).join(''));
+  await appendFile(path.join(target, '.git', 'config'), settingsText(settings.stdout.toString()));
   await mkdir(path.join(target, '.git', 'info'));
   const exclude = path.join(target, '.git', 'info', 'exclude');
   await copyFile(excludeFile, exclude).catch(nullIfMissing);

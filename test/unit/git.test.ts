@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { nameToBytes } from '../../src-main/files/names.ts';
 import { automaticScripts, whyItMayRun } from '../../src-main/git/autoRun.ts';
 import { parseRawDiff, parseStatus } from '../../src-main/git/changes.ts';
-import { settingText } from '../../src-main/git/clone.ts';
+import { settingsText } from '../../src-main/git/clone.ts';
 import { ancestorsFor, same } from '../../src-main/git/decide.ts';
 import { githubUrl } from '../../src-main/git/github.ts';
 import { look, writeAll } from '../../src-main/git/workingTree.ts';
@@ -109,13 +109,13 @@ test('no way through links and dots ends outside the workspace', async () => {
   );
 });
 
-test('git reads a carried setting back as it was, and no other with it', async () => {
+test('git reads the last value of a carried setting back as it was, and nothing with it', async () => {
   const unit = fc.constantFrom(...'aé "\\\n\r\t#;[]=');
   await fc.assert(
     fc.property(fc.string({ unit }), (value) => {
       const row = `user.name\n${value}`;
       const folder = tempFolder();
-      writeFiles(folder, { config: settingText(row) });
+      writeFiles(folder, { config: settingsText(`user.name\nGlobal\0${row}\0`) });
       const args = ['config', '--file', path.join(folder, 'config'), '--null', '--list'];
       expect(execFileSync('git', args, { encoding: 'utf8' })).toBe(`${row}\0`);
     }),
