@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { steadyNow } from '../common/clock.ts';
 import { randomId } from '../common/hash.ts';
 import type { Foundation } from '../foundation.ts';
 import { describeRepository } from '../git/repository.ts';
@@ -52,7 +53,7 @@ export async function planFork(
       description: parent.description,
       pinned: false,
       awakeMs: 0,
-      stateSince: Date.now(),
+      stateSince: steadyNow(),
       createdAt: Date.now(),
       workspace: restoredWorkspace(workspace, parent.workspace, 'landed'),
       settings: parent.settings,

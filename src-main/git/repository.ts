@@ -10,11 +10,9 @@ export interface Repository {
   branch: string | null;
   /** Most recently changed first. */
   branches: string[];
-  /** The folder's place within the repository, as `a/b/`. */
-  prefix: string;
 }
 
-/** A folder's place within its repository, or `null` if no commit has the folder. */
+/** A folder's place within its repository, as `a/b/`, or `null` if no commit has the folder. */
 export async function prefixOf(folder: string): Promise<string | null> {
   const looksLikeOne = existsSync(path.join(folder, '.git', 'HEAD'));
   const found = await tryGit(folder, ['rev-parse', '--show-prefix', '--verify', '--quiet', 'HEAD:./']).catch(
@@ -33,8 +31,7 @@ export async function prefixOf(folder: string): Promise<string | null> {
 }
 
 export async function describeRepository(folder: string): Promise<Repository | null> {
-  const prefix = await prefixOf(folder);
-  if (prefix === null) return null;
+  if ((await prefixOf(folder)) === null) return null;
   const format = '--format=%(HEAD)%(refname:lstrip=2)';
   const rows = (await git(folder, ['for-each-ref', '--sort=-committerdate', format, 'refs/heads'])).split(
     '\n',
@@ -42,7 +39,6 @@ export async function describeRepository(folder: string): Promise<Repository | n
   return {
     branch: rows.find((row) => row.startsWith('*'))?.slice(1) ?? null,
     branches: rows.filter(Boolean).map((row) => row.slice(1)),
-    prefix,
   };
 }
 

@@ -45,7 +45,7 @@ export async function* exchange(
 
   const send = async () => {
     const [first, last] = [encodeJson(Channel.message, input), encodeJson(Channel.result, null)];
-    // In one write where it can be, since each wakes three other processes.
+    // In one write where it can be, since each wakes the guest.
     if (!body || body instanceof Uint8Array)
       return void stream.end(
         Buffer.concat([first, ...(body ? [encodeFrame(Channel.data, body)] : []), last]),

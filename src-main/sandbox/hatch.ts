@@ -1,9 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { addAbortListener, once } from 'node:events';
 import { mkdir, rm } from 'node:fs/promises';
 import net from 'node:net';
 import path from 'node:path';
 import { addAbortSignal } from 'node:stream';
+import { randomId } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
 import type { Mount } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
@@ -50,7 +50,7 @@ export class Hatch {
 
   /** Waits for one connection that begins with the key, until disposed. `lost` ends it, since a guest that hangs closes nothing. */
   expect(lost: AbortSignal): { key: string; socket: Promise<net.Socket | null> } & Disposable {
-    const key = randomBytes(HATCH_KEY_BYTES / 2).toString('hex');
+    const key = randomId(HATCH_KEY_BYTES / 2);
     const { promise: socket, resolve } = Promise.withResolvers<net.Socket | null>();
     const waiting = addAbortListener(lost, () => resolve(null));
     this.#awaited.set(key, (arrived) => resolve(addAbortSignal(lost, arrived)));

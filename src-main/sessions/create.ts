@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { z } from 'zod';
+import { steadyNow } from '../common/clock.ts';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import type { Repository } from '../git/repository.ts';
@@ -65,7 +66,7 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
     description: request.description ?? '',
     pinned: false,
     awakeMs: 0,
-    stateSince: Date.now(),
+    stateSince: steadyNow(),
     createdAt: Date.now(),
     workspace: planWorkspace(bench, { id, name, project: found.project }, found.repository, request),
     settings: {

@@ -33,8 +33,9 @@ export class TwinDatabase {
 
   prepare<Parameters extends unknown[] = unknown[], Row = unknown>(sql: string): Statement<Parameters, Row> {
     const statement = this.main.prepare<unknown[], Row>(sql);
+    let repeated: Sqlite.Statement | undefined;
     const done = <Result>(result: Result, parameters: Parameters) => {
-      if (!statement.readonly) this.#repeat((copy) => copy.prepare(sql).run(...parameters));
+      if (!statement.readonly) this.#repeat((copy) => (repeated ??= copy.prepare(sql)).run(...parameters));
       return result;
     };
     const twin: Statement<Parameters, Row> = {
