@@ -3,11 +3,12 @@ import { appendFile, copyFile, mkdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
-import type { Clone, Origin } from '../sessions/session.ts';
+import type { Clone } from '../sessions/session.ts';
 import type { Home } from '../store/home.ts';
 import { REFS, standInMessage } from './base.ts';
 import { bytePath, filesToCopy, isBerthsOwn, lstatWithin, placeInClone } from './copy.ts';
 import { git, gitBytes, tryGit } from './host.ts';
+import type { Origin } from './origin.ts';
 import { ignorePattern } from './privateFolders.ts';
 import { listSubmodules, prefixOf } from './repository.ts';
 

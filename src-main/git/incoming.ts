@@ -1,9 +1,9 @@
 import type { Handle } from '../sandbox/handle.ts';
-import type { Origin } from '../sessions/session.ts';
 import { findBases, REFS } from './base.ts';
 import { parseRawDiff } from './changes.ts';
 import { graftCommits, graftTree } from './graft.ts';
 import { objectId, tryGitInside } from './inside.ts';
+import type { Origin } from './origin.ts';
 import type { Quarantine } from './quarantine.ts';
 import type { Snapshot } from './snapshot.ts';
 

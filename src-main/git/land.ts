@@ -1,7 +1,7 @@
 import { BerthError } from '../common/errors.ts';
 import type { Foundation } from '../foundation.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Clone, Origin, Session } from '../sessions/session.ts';
+import type { Clone, Session } from '../sessions/session.ts';
 import { sessionFolder } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
 import { BEFORE_APPLY, planApply } from './apply.ts';
@@ -12,6 +12,7 @@ import { BERTH_AUTHOR, findAuthor } from './commit.ts';
 import { git, tryGit } from './host.ts';
 import { bringIn, changesBetween, type Incoming } from './incoming.ts';
 import { gitInside } from './inside.ts';
+import type { Origin } from './origin.ts';
 import { Quarantine } from './quarantine.ts';
 import { repositoryRoot, resolveName } from './repository.ts';
 import { takeSnapshots } from './snapshot.ts';

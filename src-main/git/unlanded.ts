@@ -2,10 +2,10 @@ import { problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import { readWorkspaceFile } from '../files/files.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Origin } from '../sessions/session.ts';
 import { BERTH_AUTHOR } from './commit.ts';
 import { tryGit } from './host.ts';
 import { gitInside, OBJECT_ID } from './inside.ts';
+import type { Origin } from './origin.ts';
 import { resolveName } from './repository.ts';
 import { type Snapshot, takeSnapshots } from './snapshot.ts';
 

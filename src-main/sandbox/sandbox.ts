@@ -208,17 +208,18 @@ export class Sandbox {
   }
 
   /** Runs a job with the sandbox's handle or, if it is down, in a short-lived container with no network. */
-  async upkeep<T>(job: (handle: Handle) => Promise<T>): Promise<T> {
+  async upkeep<T>(job: (handle: Handle, signal: AbortSignal) => Promise<T>): Promise<T> {
     using _ = this.holds.take('job');
+    const { signal } = this.#cancel;
     if (this.#provisioning) throw notReady(this.state);
-    const outcome = await this.#change(async (signal) => {
+    const outcome = await this.#change(async () => {
       if (this.state.kind === 'ready') return null;
       const work = await this.#work(signal);
       await this.around.restorer()?.files(work);
       await using container = await startUpkeep(work);
-      return { value: await job(container.handle) };
+      return { value: await job(container.handle, signal) };
     });
-    return outcome ? outcome.value : await job(this.handle);
+    return outcome ? outcome.value : await job(this.handle, signal);
   }
 
   /** Runs a job in the container, started if need be, while all other calls wait. A `restoring` that it sets follows at once. */

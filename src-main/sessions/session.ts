@@ -1,25 +1,12 @@
 import type { Restoring } from '../checkpoints/checkpoint.ts';
 import { steadyNow } from '../common/clock.ts';
+import type { Origin } from '../git/origin.ts';
 import type { Environment } from '../sandbox/environment.ts';
 import type { SandboxState } from '../sandbox/state.ts';
 import type { Settings } from './settings.ts';
 
 export const STATUSES = ['backlog', 'todo', 'active', 'completed', 'archived'] as const;
 export type Status = (typeof STATUSES)[number];
-
-/** Where a private clone came from. */
-export interface Origin {
-  /** The commit in the user's repository. */
-  commit: string;
-  /** The same in the clone. It differs for a subfolder, whose clone has only that folder's tree. */
-  cloneCommit: string;
-  /** The project's folder within its repository, as `a/b/`; '' for the whole. */
-  prefix: string;
-  /** Commits and trees of the clone whose content the user has too: the start, and whatever was landed. */
-  safe: string[];
-  /** The SHA-256 of each file that `copy` brought. */
-  copied: Record<string, string>;
-}
 
 export interface Clone {
   kind: 'clone';
@@ -31,6 +18,8 @@ export interface Clone {
   origin: Origin | null;
   /** The fork of a folder that is no repository: it has no origin, and its branch is only a name. */
   copy?: boolean;
+  /** The user chose to give the session the plain text of files that their git encrypts. */
+  decrypt?: boolean;
 }
 
 export type Workspace = Clone | { kind: 'in-place'; path: string };
