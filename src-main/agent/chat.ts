@@ -61,12 +61,14 @@ export class Chat extends EventEmitter<Events> {
     for (const [row, id] of this.#unsaved) {
       this.store.put(id, row);
       this.#unsaved.delete(row);
+      this.store.db.onRollback(() => this.#unsaved.set(row, id));
       this.#show(id, row);
     }
   }
 
   #show(id: string, row: Row): void {
-    if (row.kind !== 'memory' && row.kind !== 'recap') this.emit('row', id, { ...row });
+    if (row.kind === 'memory' || row.kind === 'recap') return;
+    this.store.db.afterCommit(() => this.emit('row', id, { ...row }));
   }
 
   get(id: string, seq: number) {
@@ -100,8 +102,10 @@ export class Chat extends EventEmitter<Events> {
   setState(id: string, change: Partial<ChatState>): void {
     this.flush();
     this.store.setState(id, { ...this.state(id), ...change });
-    this.emit('state', id);
-    this.changes.announce('agent.activity');
+    this.store.db.afterCommit(() => {
+      this.emit('state', id);
+      this.changes.announce('agent.activity');
+    });
   }
 
   all(id: string): Row[] {
@@ -117,8 +121,10 @@ export class Chat extends EventEmitter<Events> {
   replace(id: string, rows: Row[]): void {
     this.flush();
     this.store.replace(id, rows);
-    this.emit('reset', id);
-    this.changes.announce('agent', id);
+    this.store.db.afterCommit(() => {
+      this.emit('reset', id);
+      this.changes.announce('agent', id);
+    });
   }
 
   /** Yields the latest page, then the rows that change. A slow reader gets fewer batches, never a backlog. */

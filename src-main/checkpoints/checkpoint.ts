@@ -16,6 +16,8 @@ export interface Recording {
   /** The companions' volumes. */
   data: string | null;
   workspace: Workspace;
+  /** In place, in a repository: the commit that the user's HEAD was. Older recordings lack it. */
+  commit?: string;
   environment: Environment;
 }
 

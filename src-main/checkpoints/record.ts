@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { containerLayer, volumeCreated } from '../engine/layers.ts';
+import { resolveName } from '../git/repository.ts';
 import { type Inside, sandboxName, type Work } from '../sandbox/context.ts';
 import { environmentLost } from '../sandbox/environment.ts';
-
 import type { Handle } from '../sandbox/handle.ts';
 import { inWorkspace } from '../sandbox/mounts.ts';
+import type { Session } from '../sessions/session.ts';
 import type { Recording } from './checkpoint.ts';
 import { DATA, openData, readAtRest } from './companions.ts';
 import { filesScope, KEPT_AS, layerScope, workScope } from './scopes.ts';
@@ -16,6 +17,12 @@ async function holdStill(handle: Handle, signal: AbortSignal): Promise<AsyncDisp
   const held = handle.messages('still.hold', null, z.literal('held'), { signal });
   await held.next();
   return { [Symbol.asyncDispose]: async () => void (await held.return(undefined)) };
+}
+
+/** A folder that is no repository has none, and must be recorded even where git is not installed. */
+async function headInPlace({ workspace }: Session, signal: AbortSignal): Promise<string | null> {
+  if (workspace.kind !== 'in-place') return null;
+  return resolveName(workspace.path, 'HEAD', { signal }).catch(() => null);
 }
 
 async function askLayers({ podman, home, session }: Work, mounted: string[]) {
@@ -64,7 +71,8 @@ export async function record<T>(
   await using reader = await openData(work, environment);
   await using _ = await holdStill(handle, signal);
 
-  const [files, root, folders] = await Promise.all([
+  const [commit, files, root, folders] = await Promise.all([
+    headInPlace(session, signal),
     take(filesScope(session)),
     take(layers.root),
     Promise.all(layers.folders.map(async ({ path, scope }) => [path, await take(scope)] as const)),
@@ -78,6 +86,7 @@ export async function record<T>(
     folders: Object.fromEntries(folders),
     data,
     workspace: session.workspace,
+    ...(commit && { commit }),
     environment,
   });
 }

@@ -5,7 +5,7 @@ const END = Number.MAX_SAFE_INTEGER;
 
 /** Each session's chat, as rows in order. */
 export class ChatStore {
-  constructor(private readonly db: Database) {}
+  constructor(readonly db: Database) {}
 
   #rows<Found extends Row>(where: string, ...values: unknown[]): Found[] {
     return this.db

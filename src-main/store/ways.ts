@@ -37,10 +37,10 @@ export class ComparisonStore {
       .prepare('INSERT OR REPLACE INTO comparisons VALUES (?, ?, ?)')
       .run(sessionId, kind, JSON.stringify(comparison));
     const old = this.get(sessionId, kind);
-    this.#all = old
-      ? this.#all.map((each) => (each === old ? comparison : each))
-      : [...this.#all, comparison];
-    this.changes.announce('ways.get', sessionId);
+    this.#cache(
+      sessionId,
+      old ? this.#all.map((each) => (each === old ? comparison : each)) : [...this.#all, comparison],
+    );
   }
 
   /** Does nothing if the way has been cleared away meanwhile. */
@@ -56,7 +56,16 @@ export class ComparisonStore {
   remove(sessionId: string, kind: Kind): void {
     this.db.prepare('DELETE FROM comparisons WHERE session_id = ? AND kind = ?').run(sessionId, kind);
     const old = this.get(sessionId, kind);
-    this.#all = this.#all.filter((each) => each !== old);
-    this.changes.announce('ways.get', sessionId);
+    this.#cache(
+      sessionId,
+      this.#all.filter((each) => each !== old),
+    );
+  }
+
+  #cache(sessionId: string, all: Comparison[]): void {
+    const before = this.#all;
+    this.#all = all;
+    this.db.onRollback(() => (this.#all = before));
+    this.db.afterCommit(() => this.changes.announce('ways.get', sessionId));
   }
 }
