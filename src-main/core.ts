@@ -64,6 +64,7 @@ export async function startCore(
     }, BACKGROUND_IDLE_MS);
     starting.defer(() => clearTimeout(idle));
   }
+  starting.defer(() => bench.sandboxes.cancelJobs());
   stack = starting.move();
   return { address, quit, ended };
 }

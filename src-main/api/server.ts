@@ -20,13 +20,24 @@ const STATUS: Partial<Record<ProblemCode, number>> = {
 };
 
 /** Serves the API and the renderer on loopback. With no port given it takes the last one, if that is free. */
-export async function serveApi(context: Context, options: { port?: number; quit(): Promise<void> }) {
+export async function serveApi(
+  context: Omit<Context, 'gone'>,
+  options: { port?: number; quit(): Promise<void> },
+) {
   const { bench } = context;
   const token = randomBytes(32).toString('base64url');
   const pages = pageServer();
   const sockets = new WebSocketServer({ noServer: true });
   const calls = new WebSocketServer({ noServer: true });
-  applyWSSHandler({ wss: calls, router: apiRouter, createContext: () => context });
+  applyWSSHandler({
+    wss: calls,
+    router: apiRouter,
+    createContext({ res: socket }) {
+      const client = new AbortController();
+      socket.once('close', () => client.abort());
+      return { ...context, gone: client.signal };
+    },
+  });
   const urlOf = (request: http.IncomingMessage) =>
     URL.parse(request.url ?? '', 'http://berth') ?? new URL('http://berth');
 

@@ -7,6 +7,8 @@ import type { Workbench } from '../workbench.ts';
 export interface Context {
   bench: Workbench;
   shares: Shares;
+  /** Aborts when the client that made this call has gone, as on Ctrl-C. */
+  gone: AbortSignal;
 }
 
 export function problemOfRequest(error: unknown): Problem {

@@ -14,6 +14,7 @@ import { type Inside, type Surroundings, sandboxName, type Work } from './contex
 import { companionResources } from './environment.ts';
 import type { Handle } from './handle.ts';
 import { Holds } from './holds.ts';
+import { JobHandle, Jobs, untilCancelled } from './jobs.ts';
 import type { Link } from './link.ts';
 import { sessionNetwork } from './network.ts';
 import { provision, type Shortcuts } from './provision.ts';
@@ -25,6 +26,8 @@ import { GuestKeepsEnding } from './tether.ts';
 import { Troubles } from './troubles.ts';
 import { startUpkeep } from './upkeep.ts';
 import { WatchedHandle } from './watchedHandle.ts';
+
+type Job<T> = (handle: Handle, signal: AbortSignal, work: Work) => Promise<T>;
 
 /** One session's sandbox. Its changes of state happen one after another, so a race ends in one true state. */
 export class Sandbox {
@@ -43,12 +46,14 @@ export class Sandbox {
     this.troubles,
   );
   readonly container: string;
+  readonly jobs = new Jobs();
 
   readonly #queue = new Queue();
   #cancel = new AbortController();
   #podman: Podman | undefined;
   #run: Run | undefined;
   #provisioning = false;
+  #closed = false;
 
   constructor(
     readonly id: string,
@@ -91,8 +96,9 @@ export class Sandbox {
     await this.#queue.pending();
   }
 
-  /** Cancels a pull, build or setup, and any start that waits behind it. */
+  /** Cancels a pull, build or setup, any start that waits behind it, and every job. */
   cancel(): void {
+    void this.jobs.cancel();
     this.#cancel.abort();
     this.#cancel = new AbortController();
   }
@@ -119,12 +125,14 @@ export class Sandbox {
   }
 
   stop(byUser: boolean): Promise<void> {
+    const jobs = this.jobs.cancel();
     this.cancel();
-    return this.#change(() => {
+    const stopped = this.#queue.run(() => {
       const { state } = this;
       if (state.kind === 'stopped' && byUser) this.#become({ ...state, byUser });
       return this.#shutDown({ kind: 'stopped', byUser: byUser || (state.kind === 'paused' && state.byUser) });
     });
+    return stopped.finally(() => jobs);
   }
 
   /** Restart sandbox: removes the container. The next start makes a new one from what setup left. */
@@ -207,19 +215,45 @@ export class Sandbox {
     return runMigrate(context, this.handle, this.troubles, this.around.log);
   }
 
-  /** Runs a job with the sandbox's handle or, if it is down, in a short-lived container with no network. */
-  async upkeep<T>(job: (handle: Handle, signal: AbortSignal) => Promise<T>): Promise<T> {
-    using _ = this.holds.take('job');
-    const { signal } = this.#cancel;
-    if (this.#provisioning) throw notReady(this.state);
-    const outcome = await this.#change(async () => {
-      if (this.state.kind === 'ready') return null;
-      const work = await this.#work(signal);
-      await this.around.restorer()?.files(work);
-      await using container = await startUpkeep(work);
-      return { value: await job(container.handle, signal) };
-    });
-    return outcome ? outcome.value : await job(this.handle, signal);
+  /**
+   * Runs a job with the sandbox's handle or, if it is down, in a short-lived container with no network. Stopping,
+   * restarting, deleting, quitting and the `caller` signal each cancel it, and no change of state waits for it.
+   */
+  upkeep<T>(job: Job<T>, caller?: AbortSignal): Promise<T> {
+    return this.#upkeep(job, caller, () => this.#requireOpen());
+  }
+
+  #upkeep<T>(job: Job<T>, caller: AbortSignal | undefined, admit = () => {}): Promise<T> {
+    return this.jobs.run(async (signal) => {
+      using _ = this.holds.take('job');
+      if (this.#provisioning) throw notReady(this.state);
+      const open = async () => {
+        admit();
+        const work = await this.#work(signal);
+        if (this.state.kind === 'ready') return { work, container: null };
+        await this.around.restorer()?.files(work);
+        return { work, container: await startUpkeep(work) };
+      };
+      const { work, container } = await this.#queue.run(open, '', signal);
+      await using _container = container;
+      signal.throwIfAborted();
+      const handle = new JobHandle(container?.handle ?? this.handle, signal);
+      return await untilCancelled(job(handle, signal, work), signal);
+    }, caller);
+  }
+
+  /**
+   * Stops the sandbox and refuses every other start, job and change until the result is disposed. What its own
+   * `upkeep` then sees is final, and includes every write that was acknowledged.
+   */
+  async close(): Promise<Pick<Sandbox, 'upkeep'> & Disposable> {
+    this.#requireOpen();
+    using closed = new DisposableStack();
+    this.#closed = true;
+    closed.defer(() => (this.#closed = false));
+    await this.stop(false);
+    const owned = closed.move();
+    return { upkeep: (job, caller) => this.#upkeep(job, caller), [Symbol.dispose]: () => owned.dispose() };
   }
 
   /** Runs a job in the container, started if need be, while all other calls wait. A `restoring` that it sets follows at once. */
@@ -253,8 +287,10 @@ export class Sandbox {
 
   /** Removes all that this session has in Podman. Nothing can start it afterwards. */
   destroy(): Promise<void> {
+    const jobs = this.jobs.cancel();
     this.cancel();
     return this.#queue.run(async () => {
+      await jobs;
       await this.around.podman();
       this.around.sessions.update(this.id, { deleting: true });
       await this.#removeFromPodman();
@@ -286,9 +322,14 @@ export class Sandbox {
   #change<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { signal } = this.#cancel;
     return this.#queue.run(() => {
-      if (this.#session.deleting) throw new BerthError('conflict', 'This session is being deleted.');
+      this.#requireOpen();
       return task(signal);
     });
+  }
+
+  #requireOpen(): void {
+    if (this.#closed || this.#session.deleting)
+      throw new BerthError('conflict', 'This session is being deleted.');
   }
 
   #become(state: SandboxState): void {

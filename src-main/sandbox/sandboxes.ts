@@ -151,6 +151,11 @@ export class Sandboxes extends EventEmitter<Events> {
     this.emit('removed', id);
   }
 
+  /** The first step of quitting, since other features wait for their jobs as they close. */
+  cancelJobs(): void {
+    for (const sandbox of this.#byId.values()) void sandbox.jobs.cancel();
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closing = true;
     await this.#reconciled?.catch(() => {});

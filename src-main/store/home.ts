@@ -1,8 +1,8 @@
-import { lstatSync, mkdirSync, realpathSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import envPaths from 'env-paths';
-import { BerthError } from '../common/errors.ts';
+import { BerthError, messageOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 
 /** Where one Berth keeps its things. Paths are real, with no symlink in them. */
@@ -21,11 +21,25 @@ export function openHome(): Home {
   const named = path.resolve(process.env.BERTH_HOME || envPaths('berth', { suffix: '' }).data);
   mkdirSync(path.join(named, 'lease'), { recursive: true, mode: 0o700 });
   const data = realpathSync(named);
+  makePrivate(data);
   return { data, named, id: sha256(data).slice(0, 8), runtime: runtimeFolder() };
 }
 
 export const sessionFolder = (home: Home, sessionId: string): string =>
   path.join(home.data, 'sessions', sessionId);
+
+/** The folder may be older than Berth, or a copy. It holds code, chats and keys. */
+function makePrivate(folder: string): void {
+  if (process.platform === 'win32' || (statSync(folder).mode & 0o077) === 0) return;
+  try {
+    chmodSync(folder, 0o700);
+  } catch (error) {
+    throw new BerthError('failed', `Other users can open ${folder}, and Berth cannot change that.`, {
+      detail: messageOf(error),
+      fix: 'Set BERTH_HOME to a folder of your own.',
+    });
+  }
+}
 
 function runtimeFolder(): string {
   const uid = process.getuid?.();
