@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { serveApi } from './api/server.ts';
 import { log, logged, logTo } from './common/log.ts';
+import { expireDeleted } from './deletion/deleted.ts';
 import { isUp } from './sandbox/state.ts';
 import { removeSession } from './sessions/remove.ts';
 import { Shares } from './share/shares.ts';
@@ -55,6 +56,8 @@ export async function startCore(
       for (const { id, deleting } of bench.sessions.all()) if (deleting) await removeSession(bench, id, true);
     })
     .catch(logged('Starting up'));
+
+  starting.use(expireDeleted(bench));
 
   if (host === 'background') {
     const idle = setTimeout(() => {

@@ -1,5 +1,6 @@
 import { agentOps } from './agent.ts';
 import { fileOps } from './files.ts';
+import { fingerprintOps } from './fingerprints.ts';
 import type { Op } from './op.ts';
 import { portOps } from './ports.ts';
 import { rebuildOps } from './rebuild.ts';
@@ -16,6 +17,7 @@ export const ops = {
   ...shareOps,
   ...agentOps,
   ...fileOps,
+  ...fingerprintOps,
   ...portOps,
   ...setupOps,
   ...terminalOps,

@@ -55,7 +55,7 @@ export async function reconcile(podman: Podman, { sessions, claims, runtime }: S
       .filter((each) => !isCompanion(each))
       .map(async (container) => {
         const { name, labels } = container;
-        const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.has(labels[SESSION_LABEL] ?? '');
+        const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.isStored(labels[SESSION_LABEL] ?? '');
         if (!wanted) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
         else if (isLive(container)) await stopContainer(podman, name);
       }),
@@ -68,7 +68,7 @@ export async function reconcile(podman: Podman, { sessions, claims, runtime }: S
     ...halfCopied.map(({ name }): Resource => ({ kind: 'volume', name })),
   ]);
   for (const { name, labels } of networks) {
-    if (!sessions.has(labels[SESSION_LABEL] ?? ''))
+    if (!sessions.isStored(labels[SESSION_LABEL] ?? ''))
       await removeNetwork(podman, name).catch(logged(`Removing ${name}`));
   }
 }

@@ -3,6 +3,7 @@ import { BerthError, problemOf } from '../common/errors.ts';
 import { log, logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
 import { runMigrate } from '../companions/migrate.ts';
+import { planBaseline } from '../deletion/baseline.ts';
 import { inspectContainer } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { differences } from '../sessions/proposal.ts';
@@ -374,6 +375,7 @@ export class Sandbox {
     try {
       const work = await this.#work(signal);
       await this.around.prepare();
+      const recordBaseline = planBaseline(work);
       const restorer = this.around.restorer();
       if (this.#session.restoring) work.step('Bringing back the checkpoint');
       await restorer?.files(work);
@@ -391,7 +393,12 @@ export class Sandbox {
         linkLost: () => this.recheck(),
         mountsTouched: () => this.#restoreMounts(),
       });
-      await this.#connect(work.podman, async (run, link) => restorer?.layers(run.inside(work, link)));
+      await this.#connect(work.podman, async (run, link) => {
+        const inside = run.inside(work, link);
+        await restorer?.layers(inside);
+        await run.settle(link);
+        await recordBaseline(inside.handle);
+      });
     } catch (error) {
       await this.#failWith(error);
     }
@@ -401,7 +408,6 @@ export class Sandbox {
   async #connect(podman: Podman, first?: (run: Run, link: Link) => Promise<void>): Promise<void> {
     const link = await this.#run?.connect(podman);
     if (link && this.#run) await first?.(this.#run, link);
-    if (link && this.state.kind === 'preparing') await this.#run?.settle(link);
     if (this.state.kind !== 'ready') this.#become({ kind: 'ready' });
     if (link) this.around.linked(link.lost);
   }

@@ -151,6 +151,13 @@ export class Sandboxes extends EventEmitter<Events> {
     this.emit('removed', id);
   }
 
+  /** Moves a session whose sandbox is closed to Recently deleted. What it has in Podman stays, stopped. */
+  putAside(id: string): void {
+    this.#byId.delete(id);
+    this.emit('removed', id);
+    this.shared.sessions.update(id, { deletedAt: Date.now(), pinned: false, onlineUntil: undefined });
+  }
+
   /** The first step of quitting, since other features wait for their jobs as they close. */
   cancelJobs(): void {
     for (const sandbox of this.#byId.values()) void sandbox.jobs.cancel();

@@ -20,6 +20,8 @@ export interface Clone {
   copy?: boolean;
   /** The user chose to give the session the plain text of files that their git encrypts. */
   decrypt?: boolean;
+  /** The hashes of the ignored files that were there when the sandbox was first ready. */
+  generated?: Record<string, string>;
 }
 
 export type Workspace = Clone | { kind: 'in-place'; path: string };
@@ -50,6 +52,8 @@ export interface Session {
   state: SandboxState;
   /** `null` until setup has first succeeded. */
   environment: Environment | null;
+  /** The entries of `copy` that Berth proposed. Setup does not see them until the user agrees. */
+  proposedCopies?: { names: string[]; forSetup: boolean };
   /** An offline session has the network until this time. */
   onlineUntil?: number;
   restoring?: Restoring;
@@ -57,6 +61,10 @@ export interface Session {
   helperOf?: string;
   /** Deletion has begun; the next start finishes it. */
   deleting?: boolean;
+  /** It has been under Recently deleted since then. */
+  deletedAt?: number;
+  /** By companion: the hash of its data once it had first started and was migrated; `null` until then. */
+  firstData?: Record<string, string | null>;
 }
 
 export const isConnected = (

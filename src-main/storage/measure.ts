@@ -1,6 +1,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { snapshotFolder } from '../checkpoints/snapshots.ts';
+import { listDeleted } from '../deletion/deleted.ts';
 import { BASE_IMAGE } from '../engine/baseImage.ts';
 import { diskUse } from '../engine/disk.ts';
 import { imageId } from '../engine/images.ts';
@@ -64,16 +65,22 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
     .filter(isPutAway)
     .map(({ id }) => id);
 
-  const rows = [];
-  for (const { id } of sessions.all()) {
+  const measure = async (id: string) => {
     const folder = sessionFolder(home, id);
     const own = claimed.filter(({ owners }) => owners.length === 1 && owners[0] === id);
-    rows.push({
+    return {
       id,
       workspaceBytes: await folderBytes(path.join(folder, 'workspace')),
       historyBytes: await folderBytes(folder, 'workspace'),
       sandboxBytes: bytesOf(sandboxName(home, id)) + sum(own.map(({ bytes }) => bytes)),
-    });
+    };
+  };
+  const rows = [];
+  for (const { id } of sessions.all()) rows.push(await measure(id));
+  const deleted = [];
+  for (const each of listDeleted({ sessions })) {
+    const { workspaceBytes, historyBytes, sandboxBytes } = await measure(each.id);
+    deleted.push({ ...each, bytes: workspaceBytes + historyBytes + sandboxBytes });
   }
   const leftoverBytes = sum(unclaimed.map(({ name }) => bytesOf(name)));
   const data = sessions.all().flatMap(({ environment }) => companionResources(environment));
@@ -83,6 +90,7 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
   );
   return {
     sessions: rows,
+    deleted,
     /** Projects that are prepared for offline. */
     kept: kept.map(({ project, time, resources }) => ({
       project,

@@ -18,18 +18,31 @@ export class SessionStore {
   }
 
   all(): Session[] {
-    return [...this.#byId.values()];
+    return [...this.#byId.values()].filter(({ deletedAt }) => !deletedAt);
+  }
+
+  /** Recently deleted. To `all`, `has`, `get` and `update` these do not exist. */
+  deleted(): Session[] {
+    return [...this.#byId.values()].filter(({ deletedAt }) => deletedAt);
   }
 
   has(id: string): boolean {
+    return this.isStored(id) && !this.#byId.get(id)?.deletedAt;
+  }
+
+  /** Also true of a recently deleted session, whose things must stay. */
+  isStored(id: string): boolean {
     return this.#byId.has(id);
   }
 
   get(id: string): Session {
     const session = this.#byId.get(id);
-    if (session) return session;
+    if (session && !session.deletedAt) return session;
     throw new BerthError('not-found', `There is no session "${id}".`, {
-      fix: '`berth ls` lists the sessions.',
+      fix:
+        session && !session.deleting
+          ? `It was deleted. \`berth restore ${id}\` brings it back.`
+          : '`berth ls` lists the sessions.',
     });
   }
 
@@ -42,7 +55,16 @@ export class SessionStore {
   }
 
   update(id: string, change: Partial<Omit<Session, 'id' | 'slug'>>): Session {
-    const session = { ...this.get(id), ...change };
+    return this.#write({ ...this.get(id), ...change });
+  }
+
+  /** Changes a recently deleted session. */
+  setDeleted(id: string, change: Pick<Session, 'deletedAt' | 'deleting'>): Session {
+    return this.#write({ ...(this.#byId.get(id) ?? this.get(id)), ...change });
+  }
+
+  #write(session: Session): Session {
+    const { id } = session;
     this.db.prepare('UPDATE sessions SET record = ? WHERE id = ?').run(JSON.stringify(session), id);
     this.#byId.set(id, session);
     this.changes.announce('sessions', id);

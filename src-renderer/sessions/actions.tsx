@@ -1,3 +1,4 @@
+import '../storage/storage.css';
 import { useState } from 'react';
 import type { Settings } from '../../src-main/sessions/settings.ts';
 import { api, type Session } from '../api/client.ts';
@@ -5,6 +6,7 @@ import { LocalPortsDialog } from '../sandbox/LocalPortsDialog.tsx';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
+import { toast } from '../ui/toasts.tsx';
 import { EditSettingsDialog } from './EditSettingsDialog.tsx';
 
 /** Applies settings. Where that means a rebuild of a working sandbox, it first says what will happen and asks. */
@@ -67,28 +69,34 @@ export async function editSettings(session: Session): Promise<void> {
 export async function deleteSession({ id, name, inPlace }: Session): Promise<void> {
   const risks = await api.sessions.workAtRisk.mutate({ id });
   const force = risks.length > 0;
+  const what = inPlace ? 'Its sandbox and history' : 'Its sandbox, private clone and history';
+  const fate = force ? 'are removed for good.' : 'stay under Recently deleted, in Storage, for 7 days.';
+  const remove = async () => {
+    await api.sessions.remove.mutate({ id, force });
+    if (!force)
+      toast(`Deleted “${name}”.`, { label: 'Undo', run: () => api.sessions.restore.mutate({ id }) });
+  };
   await openDialog(
     <Dialog
       title={`Delete “${name}”?`}
-      description={
-        inPlace
-          ? 'Its sandbox and history are removed. Your folder stays as it is.'
-          : 'Its sandbox, private clone and history are removed.'
-      }
+      description={`${what} ${fate}${inPlace ? ' Your folder stays as it is.' : ''}`}
       action={{
         label: force ? 'Delete and lose the work' : 'Delete',
         danger: true,
-        run: () => api.sessions.remove.mutate({ id, force }),
+        run: remove,
       }}
     >
       {force && (
         <Notice tone="warning">
           This session holds work that exists nowhere else.
-          {risks.map((risk) => (
-            <p key={risk} className="muted">
-              {risk}
-            </p>
-          ))}
+          <div className="work-at-risk">
+            {risks.map((line, index) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: a name can stand under two sentences, and the list is fixed.
+              <p key={index} className={line.startsWith(' ') ? 'mono muted small' : undefined}>
+                {line}
+              </p>
+            ))}
+          </div>
         </Notice>
       )}
     </Dialog>,

@@ -10,6 +10,7 @@ import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { formatBytes, formatMoment } from '../ui/format.ts';
 import { Empty, ProblemState } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
+import { RecentlyDeleted } from './RecentlyDeleted.tsx';
 
 export function StoragePage({ sessions }: { sessions: Session[] }) {
   const { data, error, isFetching, refetch } = useQuery({
@@ -69,7 +70,7 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
   const total = [
     ...rows.map((row) => row.total),
     ...common.map(([, bytes]) => bytes),
-    ...storage.kept.map(({ bytes }) => bytes),
+    ...[...storage.kept, ...storage.deleted].map(({ bytes }) => bytes),
   ].reduce((sum, bytes) => sum + bytes);
   const free = () =>
     openDialog(
@@ -138,6 +139,7 @@ function Report({ storage, sessions }: { storage: Outputs['storage']['measure'];
           ))}
         </tbody>
       </table>
+      <RecentlyDeleted deleted={storage.deleted} />
       <Retention />
     </div>
   );

@@ -153,6 +153,7 @@ export class Berth {
   async removeSessions() {
     const sessions = await this.api.sessions.list.query();
     await Promise.all(sessions.map(({ id }) => this.api.sessions.remove.mutate({ id, force: true })));
+    await this.api.storage.emptyDeleted.mutate();
   }
 
   /** Deletes every session and quits, and fails if that leaves anything in Podman. */

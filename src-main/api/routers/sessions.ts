@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { emptyDeleted, listDeleted, restoreSession } from '../../deletion/deleted.ts';
+import { workAtRisk } from '../../deletion/risks.ts';
 import { createSession, descriptionSchema, nameSchema, newSessionSchema } from '../../sessions/create.ts';
 import { approveSession, editSession, planRebuild } from '../../sessions/edit.ts';
-import { removeSession, workAtRisk } from '../../sessions/remove.ts';
+import { removeSession } from '../../sessions/remove.ts';
 import { STATUSES } from '../../sessions/session.ts';
 import { settingsSchema } from '../../sessions/settings.ts';
 import { setStatus } from '../../sessions/status.ts';
@@ -49,9 +51,22 @@ export const sessionsRouter = router({
     .mutation(({ ctx, input }) => editSession(ctx.bench, input.id, input)),
 
   /** A mutation, because it may start a container and must never be refetched by itself. */
-  workAtRisk: sessionProcedure.mutation(({ ctx, input }) => workAtRisk(ctx.bench, input.id)),
+  workAtRisk: sessionProcedure.mutation(({ ctx, input }) => workAtRisk(ctx.bench, input.id, ctx.gone)),
 
-  remove: sessionProcedure
-    .input(z.object({ force: z.boolean().default(false) }))
-    .mutation(({ ctx, input }) => removeSession(ctx.bench, input.id, input.force)),
+  /** With `force`, it also erases a session that is under Recently deleted. */
+  remove: procedure
+    .input(z.object({ id: z.string(), force: z.boolean().default(false) }))
+    .mutation(({ ctx: { bench, gone }, input: { id, force } }) =>
+      force && bench.sessions.isStored(id) && !bench.sessions.has(id)
+        ? emptyDeleted(bench, (each) => each.id === id)
+        : removeSession(bench, id, force, gone),
+    ),
+
+  deleted: procedure.query(({ ctx }) => listDeleted(ctx.bench)),
+
+  restore: procedure.input(z.object({ id: z.string() })).mutation(({ ctx: { bench }, input }) => {
+    const session = restoreSession(bench, input.id);
+    bench.changes.announce('storage');
+    return viewOf(bench, session);
+  }),
 });

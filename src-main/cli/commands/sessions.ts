@@ -61,6 +61,7 @@ export function addSessionCommands(program: Command): void {
         ...session.ports.map(({ port, url }) => [`Port ${port}`, url]),
       ];
       print(table(rows) + (problem ? `\n\n${describeProblem(problem)}` : ''));
+      for (const { message } of await client.api.sandbox.troubles.query({ id })) print(`\n${message}`);
     });
 
   program
@@ -114,11 +115,33 @@ export function addSessionCommands(program: Command): void {
 
   program
     .command('rm')
-    .description('delete a session and all that it made')
+    .description('delete a session; `restore` can bring it back for 7 days')
     .argument('<id>')
-    .option('--force', 'even if it holds work that exists nowhere else')
+    .option('--force', 'at once and for good, even if it holds work that exists nowhere else')
     .action(async (id: string, { force }: { force?: boolean }) => {
       using client = await connect();
       await client.api.sessions.remove.mutate({ id, force });
+    });
+
+  program
+    .command('restore')
+    .description('bring back a recently deleted session; without an id, list them')
+    .argument('[id]')
+    .option('--json', 'print JSON')
+    .action(async (id: string | undefined, { json }: { json?: boolean }) => {
+      using client = await connect();
+      if (id !== undefined) {
+        const session = await client.api.sessions.restore.mutate({ id });
+        return json ? printJson(session) : undefined;
+      }
+      const deleted = await client.api.sessions.deleted.query();
+      if (json) return printJson(deleted);
+      const rows = deleted.map((each) => [
+        each.id,
+        each.name,
+        new Date(each.expiresAt).toLocaleString(),
+        each.project,
+      ]);
+      print(table([['ID', 'NAME', 'KEPT UNTIL', 'PROJECT'], ...rows]));
     });
 }

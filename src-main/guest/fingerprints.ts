@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
+import { errnoOf, nullIfMissing } from '../common/errors.ts';
+import { sha256 } from '../common/hash.ts';
+import { isCache } from '../deletion/caches.ts';
+import { nameToBytes, nameToText } from '../files/names.ts';
+import { WORKSPACE } from './layout.ts';
+import type { Io } from './op.ts';
+import { lastRowWrite } from './postgresLog.ts';
+
+/** A folder with more files than this gets one hash for all of them. */
+const MAX_FILES_APART = 50;
+const CACHE_MARKERS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
+/** What a server writes merely by running. */
+const RUN_FILES = /\.(pid|lock|sock)$/;
+/** A Redis dump without keys is far smaller. */
+const MAX_EMPTY_DUMP_BYTES = 512;
+
+type Hashed = [path: string, hash: string];
+
+/** For a folder that must not be hashed file by file: what stands for it. */
+type Shortcut = (folder: string, names: string[]) => Promise<Hashed[]> | Hashed[] | null;
+
+interface Walk {
+  root: string;
+  skip(path: string): boolean;
+  shortcut: Shortcut;
+  signal: AbortSignal;
+}
+
+async function hashFiles(walk: Walk, path: string): Promise<Hashed[]> {
+  walk.signal.throwIfAborted();
+  const file = nameToBytes(`${walk.root}/${path}`);
+  try {
+    const stats = await lstat(file);
+    if (walk.skip(stats.isDirectory() ? `${path}/` : path)) return [];
+    if (stats.isSymbolicLink()) return [[path, sha256(await readlink(file, 'buffer'))]];
+    if (stats.isFile()) {
+      const hash = createHash('sha256');
+      for await (const chunk of createReadStream(file, { signal: walk.signal })) hash.update(chunk);
+      return [[path, hash.digest('hex')]];
+    }
+    if (!stats.isDirectory()) return [];
+    const names = (await readdir(file, 'buffer')).map(nameToText).sort();
+    const found = await walk.shortcut(path, names);
+    if (found) return found;
+    const children: Hashed[][] = [];
+    for (const name of names) children.push(await hashFiles(walk, `${path}/${name}`));
+    return children.flat();
+  } catch (error) {
+    // What cannot be read is there all the same.
+    if (['EACCES', 'ENAMETOOLONG'].includes(errnoOf(error) ?? '')) return [[path, sha256('unreadable')]];
+    return nullIfMissing(error) ?? [];
+  }
+}
+
+async function hashCluster(folder: string): Promise<Hashed[]> {
+  const names = (await readdir(`${folder}/pg_wal`)).filter((name) => /^[0-9A-F]{24}$/.test(name));
+  for (const name of names.sort().reverse()) {
+    const position = lastRowWrite(name, await readFile(`${folder}/pg_wal/${name}`));
+    if (position !== null) return [['PostgreSQL', String(position)]];
+  }
+  return [['PostgreSQL', 'no write is left in its log']];
+}
+
+/** Redis saves a dump whenever it stops. Without keys, only facts about the server stand before its end mark. */
+export function isEmptyRedisDump(dump: Buffer): boolean {
+  if (!dump.toString('latin1').startsWith('REDIS')) return false;
+  let at = 'REDIS0000'.length;
+  const skipString = () => {
+    const first = dump[at] ?? 0;
+    at += 1 + (first >= 0xc0 ? 2 ** (first & 3) : first);
+  };
+  while (dump[at] === 0xfa) {
+    at++;
+    skipString();
+    skipString();
+  }
+  return dump[at] === 0xff && at + 9 === dump.length;
+}
+
+async function hashData(root: string, signal: AbortSignal): Promise<string> {
+  const shortcut: Shortcut = (folder, names) =>
+    names.includes('PG_VERSION') && names.includes('pg_wal') ? hashCluster(`${root}/${folder}`) : null;
+  const files: Hashed[] = [];
+  for (const each of await hashFiles({ root, signal, shortcut, skip: (path) => RUN_FILES.test(path) }, '.')) {
+    const file = nameToBytes(`${root}/${each[0]}`);
+    const small = each[0].endsWith('.rdb') && (await lstat(file)).size < MAX_EMPTY_DUMP_BYTES;
+    if (!small || !isEmptyRedisDump(await readFile(file))) files.push(each);
+  }
+  return sha256(JSON.stringify(files));
+}
+
+export const fingerprintOps = {
+  /** The hashes of the files at and below these paths of the workspace, but for caches and the `skip` folders. */
+  async 'fingerprint.files'({ paths, skip }: { paths: string[]; skip: string[] }, { signal }: Io) {
+    const walk: Walk = {
+      root: WORKSPACE,
+      signal,
+      skip: (path) => isCache(path) || skip.includes(path.slice(0, -1)),
+      shortcut: (_, names) => (names.some((name) => CACHE_MARKERS.includes(name)) ? [] : null),
+    };
+    const all: Hashed[] = [];
+    for (const path of paths) {
+      const files = await hashFiles(walk, path);
+      if (files.length > MAX_FILES_APART) all.push([`${path}/`, sha256(JSON.stringify(files))]);
+      else all.push(...files);
+    }
+    return all;
+  },
+
+  /** A hash that changes with the data in a companion's volume, but not when its server only starts or stops. */
+  'fingerprint.data': ({ root }: { root: string }, io: Io) => hashData(root, io.signal),
+};
