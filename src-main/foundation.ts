@@ -1,5 +1,6 @@
 import { Changes } from './common/changes.ts';
 import { Engine } from './engine/engine.ts';
+import { Relocation } from './relocation/relocation.ts';
 import { Runtime } from './sandbox/runtime.ts';
 import { Sandboxes } from './sandbox/sandboxes.ts';
 import { AppSettings } from './settings/appSettings.ts';
@@ -19,8 +20,13 @@ export function openFoundation(home: Home, stack: AsyncDisposableStack) {
   const appSettings = new AppSettings(preferences, changes);
   const engine = stack.use(new Engine(home));
   const claims = new ClaimStore(db);
+  const relocation = new Relocation({ home, db, sessions, preferences, claims });
   const sandboxes = stack.use(
-    new Sandboxes({ home, engine, sessions, claims, runtime: new Runtime(preferences) }, appSettings),
+    new Sandboxes(
+      { home, engine, sessions, claims, runtime: new Runtime(preferences) },
+      appSettings,
+      relocation,
+    ),
   );
   return {
     appSettings,

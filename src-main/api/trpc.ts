@@ -27,7 +27,10 @@ const t = initTRPC.context<Context>().create({
 export const { router, procedure } = t;
 
 /** A procedure about one session. Windows refetch by this `id`, so every such input names it so. */
-export const sessionProcedure = procedure.input(z.object({ id: z.string() })).use(({ ctx, input, next }) => {
-  ctx.bench.sessions.get(input.id);
-  return next({ ctx: { sandbox: ctx.bench.sandboxes.of(input.id) } });
-});
+export const sessionProcedure = procedure
+  .input(z.object({ id: z.string() }))
+  .use(async ({ ctx, input, next }) => {
+    await ctx.bench.sandboxes.relocated();
+    ctx.bench.sessions.get(input.id);
+    return next({ ctx: { sandbox: ctx.bench.sandboxes.of(input.id) } });
+  });

@@ -35,16 +35,42 @@ export async function unclaimedResources(podman: Podman, claims: ClaimStore): Pr
   ].filter((resource) => !claims.isClaimed(resource));
 }
 
+interface Wanted {
+  /** Whether a session's sandbox container and network stay. */
+  session(id: string): boolean;
+  resource(resource: Resource): boolean;
+  /** What stays whatever it is, by name. */
+  spared: Set<string>;
+}
+
 /**
  * Makes Podman agree with the database, before any sandbox is started. It looks only at what
  * carries this data folder's label.
  */
-export async function reconcile(podman: Podman, { sessions, claims, runtime }: Shared): Promise<void> {
-  const [containers, volumes, networks, unclaimed] = await Promise.all([
-    listContainers(podman),
+export function reconcile(
+  podman: Podman,
+  { sessions, claims, runtime }: Shared,
+  spared: Set<string>,
+): Promise<void> {
+  return removeUnwanted(podman, {
+    session: (id) => sessions.isStored(id),
+    resource: (resource) => claims.isClaimed(resource) || resource.name === runtime.volume,
+    spared,
+  });
+}
+
+/** Removes all that carries the label of `podman.home`. */
+export const removeEverything = (podman: Podman): Promise<void> =>
+  removeUnwanted(podman, { session: () => false, resource: () => false, spared: new Set() });
+
+async function removeUnwanted(podman: Podman, wanted: Wanted): Promise<void> {
+  const own = <Each extends { name: string }>(all: Each[]) =>
+    all.filter(({ name }) => !wanted.spared.has(name));
+  const [containers, volumes, networks, images] = await Promise.all([
+    listContainers(podman).then(own),
     listVolumes(podman),
-    listNetworks(podman),
-    unclaimedResources(podman, claims),
+    listNetworks(podman).then(own),
+    listImages(podman),
   ]);
   // A container cannot be removed before the companions in its network.
   const isCompanion = ({ labels }: Container) => labels[ROLE_LABEL] === 'companion';
@@ -55,20 +81,21 @@ export async function reconcile(podman: Podman, { sessions, claims, runtime }: S
       .filter((each) => !isCompanion(each))
       .map(async (container) => {
         const { name, labels } = container;
-        const wanted = labels[ROLE_LABEL] === 'sandbox' && sessions.isStored(labels[SESSION_LABEL] ?? '');
-        if (!wanted) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
+        const stays = labels[ROLE_LABEL] === 'sandbox' && wanted.session(labels[SESSION_LABEL] ?? '');
+        if (!stays) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
         else if (isLive(container)) await stopContainer(podman, name);
       }),
   );
-  const halfCopied = volumes.filter(
-    ({ name, labels }) => labels[ROLE_LABEL] === 'runtime' && name !== runtime.volume,
+  const resources = [
+    ...images.map(({ id }): Resource => ({ kind: 'image', name: id })),
+    ...volumes.map(({ name }): Resource => ({ kind: 'volume', name })),
+  ];
+  await removeResources(
+    podman,
+    own(resources).filter((each) => !wanted.resource(each)),
   );
-  await removeResources(podman, [
-    ...unclaimed,
-    ...halfCopied.map(({ name }): Resource => ({ kind: 'volume', name })),
-  ]);
   for (const { name, labels } of networks) {
-    if (!sessions.isStored(labels[SESSION_LABEL] ?? ''))
+    if (!wanted.session(labels[SESSION_LABEL] ?? ''))
       await removeNetwork(podman, name).catch(logged(`Removing ${name}`));
   }
 }

@@ -50,6 +50,8 @@ export class Sandbox {
   readonly jobs = new Jobs();
 
   readonly #queue = new Queue();
+  /** A rewind ends the others by stopping the sandbox. */
+  readonly #jobsInContainers = new Jobs();
   #cancel = new AbortController();
   #podman: Podman | undefined;
   #run: Run | undefined;
@@ -238,8 +240,12 @@ export class Sandbox {
       const { work, container } = await this.#queue.run(open, '', signal);
       await using _container = container;
       signal.throwIfAborted();
-      const handle = new JobHandle(container?.handle ?? this.handle, signal);
-      return await untilCancelled(job(handle, signal, work), signal);
+      const run = (until: AbortSignal) =>
+        untilCancelled(
+          job(new JobHandle(container?.handle ?? this.handle, until), until, { ...work, signal: until }),
+          until,
+        );
+      return await (container ? this.#jobsInContainers.run(run, signal) : run(signal));
     }, caller);
   }
 
@@ -378,6 +384,7 @@ export class Sandbox {
       const recordBaseline = planBaseline(work);
       const restorer = this.around.restorer();
       if (this.#session.restoring) work.step('Bringing back the checkpoint');
+      if (this.#session.restoring?.placed === false) await this.#jobsInContainers.cancel();
       await restorer?.files(work);
       await restorer?.environment(work);
       if (rebuild || !this.#session.environment) {

@@ -24,6 +24,13 @@ interface Events {
   removed: [id: string];
 }
 
+/** What a data folder that was moved or copied needs before Podman is reconciled. */
+interface Relocating {
+  pending: boolean;
+  finish(podman: Podman): Promise<void>;
+  predecessors(podman: Podman): Promise<Set<string>>;
+}
+
 /** Finds each session's sandbox, keeps their number within the limit, and lets other features follow them all. */
 export class Sandboxes extends EventEmitter<Events> {
   readonly #byId = new Map<string, Sandbox>();
@@ -31,15 +38,18 @@ export class Sandboxes extends EventEmitter<Events> {
   readonly #reservations = new Set<{ id: string; room: Promise<unknown> }>();
   readonly #evicted = new Set<string>();
   #reconciled: Promise<void> | undefined;
+  #relocated: boolean;
   #closing = false;
   restorer: Restorer | undefined;
 
   constructor(
     private readonly shared: Shared,
     private readonly settings: AppSettings,
+    private readonly relocation: Relocating,
   ) {
     super();
     this.setMaxListeners(0);
+    this.#relocated = !relocation.pending;
     for (const { id, state, environment } of shared.sessions.all()) {
       if (isUp(state)) shared.sessions.update(id, { state: afterRestart(state, environment !== null) });
     }
@@ -83,12 +93,23 @@ export class Sandboxes extends EventEmitter<Events> {
   /** Podman, once what an earlier process left has been put in order. */
   async podman(): Promise<Podman> {
     const podman = await this.shared.engine.connect();
-    this.#reconciled ??= reconcile(podman, this.shared).catch((error) => {
+    this.#reconciled ??= this.#reconcile(podman).catch((error) => {
       this.#reconciled = undefined;
       throw error;
     });
     await this.#reconciled;
     return podman;
+  }
+
+  async #reconcile(podman: Podman): Promise<void> {
+    await this.relocation.finish(podman);
+    await reconcile(podman, this.shared, await this.relocation.predecessors(podman));
+    this.#relocated = true;
+  }
+
+  /** Waits until records name this data folder's own images and volumes. Without Podman, nothing can use them. */
+  async relocated(): Promise<void> {
+    if (!this.#relocated) await this.podman().catch(() => {});
   }
 
   /** Keeps a place within the limit for a session, stopping paused sandboxes if need be. Rejects if there is none. */

@@ -25,6 +25,8 @@ export function openHome(): Home {
   return { data, named, id: sha256(data).slice(0, 8), runtime: runtimeFolder() };
 }
 
+export const lockFile = (home: Home): string => path.join(home.data, 'lease', 'lock');
+
 export const sessionFolder = (home: Home, sessionId: string): string =>
   path.join(home.data, 'sessions', sessionId);
 

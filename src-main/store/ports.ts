@@ -1,5 +1,8 @@
 import type { Database } from './database.ts';
 
+/** Below the range from which systems pick ports for outgoing connections, and above those that browsers block. */
+export const HOST_PORTS = { from: 20_000, to: 32_000 };
+
 export interface PortMap {
   port: number;
   hostPort: number;

@@ -50,8 +50,7 @@ export class SessionStore {
     this.db
       .prepare('INSERT INTO sessions VALUES (?, ?, ?)')
       .run(session.id, session.slug, JSON.stringify(session));
-    this.#byId.set(session.id, session);
-    this.changes.announce('sessions', session.id);
+    this.#cache(session.id, session);
   }
 
   update(id: string, change: Partial<Omit<Session, 'id' | 'slug'>>): Session {
@@ -63,17 +62,28 @@ export class SessionStore {
     return this.#write({ ...(this.#byId.get(id) ?? this.get(id)), ...change });
   }
 
-  #write(session: Session): Session {
-    const { id } = session;
-    this.db.prepare('UPDATE sessions SET record = ? WHERE id = ?').run(JSON.stringify(session), id);
-    this.#byId.set(id, session);
-    this.changes.announce('sessions', id);
-    return session;
+  /** Passes every record, as JSON, through `change`. */
+  rewrite(change: (record: string) => string): void {
+    for (const session of [...this.#byId.values()]) this.#write(JSON.parse(change(JSON.stringify(session))));
   }
 
   remove(id: string): void {
     this.db.prepare('DELETE FROM sessions WHERE id = ?').run(id);
-    this.#byId.delete(id);
-    this.changes.announce('sessions', id);
+    this.#cache(id, undefined);
+  }
+
+  #write(session: Session): Session {
+    this.db.prepare('UPDATE sessions SET record = ? WHERE id = ?').run(JSON.stringify(session), session.id);
+    this.#cache(session.id, session);
+    return session;
+  }
+
+  /** Follows a write, and goes back if its transaction does. */
+  #cache(id: string, session: Session | undefined): void {
+    const put = (value: Session | undefined) => (value ? this.#byId.set(id, value) : this.#byId.delete(id));
+    const before = this.#byId.get(id);
+    put(session);
+    this.db.onRollback(() => put(before));
+    this.db.afterCommit(() => this.changes.announce('sessions', id));
   }
 }

@@ -1,8 +1,9 @@
+import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { podman, refusal, useBerth } from '../support/berth.ts';
+import { CLI, podman, refusal, useBerth } from '../support/berth.ts';
 import { testImage } from '../support/images.ts';
 import { commitAll, makeProject, writeFiles } from '../support/project.ts';
 
@@ -146,7 +147,7 @@ test('a path of over 4,096 bytes is named, and does not make a session undeletab
   expect(existsSync(path.dirname(workspace))).toBe(false);
 });
 
-test('a git filter that blocks in the sandbox holds up neither resume, restart, quit nor rm --force', async () => {
+test('a git filter that blocks in the sandbox ends with Ctrl-C, and holds up neither resume, restart, quit nor rm --force', async () => {
   const { id, workspace } = await berth.open(makeProject());
   await berth.sh(
     id,
@@ -161,6 +162,12 @@ test('a git filter that blocks in the sandbox holds up neither resume, restart, 
     expect((await landing).code).not.toBe(0);
   };
   await berth.api.sandbox.stop.mutate({ id });
+  writeFileSync(mark, '');
+  const client = spawn(process.execPath, [CLI, 'rm', id], { env: berth.env, stdio: 'ignore' });
+  await expect.poll(() => readFileSync(mark, 'utf8')).not.toBe('');
+  client.kill('SIGINT');
+  await expect.poll(() => running(id)).toBe('');
+
   await whileStuck(async () => {
     await berth.api.sandbox.start.mutate({ id });
     await berth.api.sandbox.restart.mutate({ id });
