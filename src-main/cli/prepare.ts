@@ -91,8 +91,11 @@ export async function untilReady({ api }: Client, id: string): Promise<void> {
   if (problem && (await api.sandbox.lastGood.query({ id })))
     problem.fix =
       `${problem.fix ?? ''} \`berth resume ${id} --last-good\` starts from the project's last good environment.`.trim();
+  const withheld = problem ? await api.sandbox.withheld.query({ id }) : [];
+  if (problem && withheld.length > 0)
+    problem.fix = `${problem.fix} Setup ran without ${withheld.join(', ')}. If it needs them, \`berth rebuild ${id} --with-copies\` tries again with them.`;
   if (problem) throw fromProblem({ ...problem, detail: stripVTControlCharacters(problem.detail ?? '') });
   if (state !== 'ready') throw new BerthError('conflict', `The sandbox is ${state}.`);
-  for (const { message, source, kind } of await api.sandbox.troubles.query({ id }))
-    note(kind === 'memory' ? message : `${message} See \`berth logs ${id} ${source}\`.`);
+  for (const { message, source } of await api.sandbox.troubles.query({ id }))
+    note(source === 'command' ? message : `${message} See \`berth logs ${id} ${source}\`.`);
 }

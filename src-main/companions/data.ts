@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { declaredVolumes } from '../engine/companions.ts';
 import { imageId, pullImage } from '../engine/images.ts';
-import { volumePath } from '../engine/volumes.ts';
+import { isOwnVolume } from '../engine/volumes.ts';
 import type { Work } from '../sandbox/context.ts';
 import type { Environment } from '../sandbox/environment.ts';
 import { newVolume } from '../sandbox/volumes.ts';
@@ -11,6 +11,20 @@ type Records = Environment['companions'];
 
 /** Podman hands a new volume to the user of the first container that mounts it. */
 const ROOT = { uid: 0, gid: 0 };
+
+/** The companions of the settings that had a data volume which is no longer in Podman. */
+export async function companionsThatLostData({ podman, session }: Work, records: Records): Promise<string[]> {
+  const lost: string[] = [];
+  for (const [name, { volumes }] of Object.entries(records)) {
+    if (!Object.hasOwn(session().settings.companions, name)) continue;
+    const there = await Promise.all(Object.values(volumes).map((volume) => isOwnVolume(podman, volume)));
+    if (there.includes(false)) lost.push(name);
+  }
+  return lost;
+}
+
+export const dataLost = (names: string[]): string =>
+  `The data of ${names.join(' and ')} was removed from Podman`;
 
 /**
  * Gives each companion of the settings its image and data volumes, adding new ones to `resources`.
@@ -30,7 +44,7 @@ export async function ensureCompanions(work: Work, before: Records, resources: R
     }
     const volumes: Record<string, string> = {};
     for (const [folder, volume] of Object.entries(known?.volumes ?? {}))
-      if (await volumePath(work.podman, volume)) volumes[folder] = volume;
+      if (await isOwnVolume(work.podman, volume)) volumes[folder] = volume;
     for (const folder of [...((await declaredVolumes(work.podman, image)) ?? []), ...data])
       volumes[path.posix.resolve('/', folder)] ??= await newVolume(work, resources, ROOT);
     records[name] = { named, image, volumes };

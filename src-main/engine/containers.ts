@@ -194,11 +194,11 @@ export async function removeContainer({ docker }: Podman, name: string): Promise
 /** What a container uses now. Podman counts processor time since its start. */
 export async function containerStats({ docker }: Podman, name: string) {
   const query = { containers: name, stream: false };
-  const { Stats } = await libpod<{ Stats: { MemUsage: number; CPUNano: number }[] | null }>(
-    docker,
-    'GET',
-    '/containers/stats',
-    { query },
-  );
-  return Stats?.[0] ? { memoryBytes: Stats[0].MemUsage, cpuNanoseconds: Stats[0].CPUNano } : null;
+  const { Stats } = await libpod<{
+    Stats: { MemUsage: number; CPUNano: number; BlockOutput: number }[] | null;
+  }>(docker, 'GET', '/containers/stats', { query });
+  const [now] = Stats ?? [];
+  return now
+    ? { memoryBytes: now.MemUsage, cpuNanoseconds: now.CPUNano, writtenBytes: now.BlockOutput }
+    : null;
 }

@@ -1,6 +1,9 @@
+import { logged } from '../common/log.ts';
+import { Queue } from '../common/queue.ts';
 import { libpod, nullIfGone } from './client.ts';
 import type { Podman } from './engine.ts';
-import { type Labels, ownedBy } from './labels.ts';
+import { createHolder, listHolders, removeHolder } from './holder.ts';
+import { type Labels, ownedBy, ROLE_LABEL } from './labels.ts';
 
 interface Volume {
   Name: string;
@@ -29,6 +32,52 @@ export async function listVolumes({ docker, home }: Podman): Promise<{ name: str
   return volumes.map((volume) => ({ name: volume.Name, labels: volume.Labels }));
 }
 
-export async function removeVolume({ docker }: Podman, name: string): Promise<void> {
-  await libpod(docker, 'DELETE', `/volumes/${name}`).catch(nullIfGone);
+/** Mounting a volume that is gone makes an empty one of that name, which has no labels. */
+export async function isOwnVolume({ docker }: Podman, name: string): Promise<boolean> {
+  const volume = await libpod<Volume>(docker, 'GET', `/volumes/${name}/json`).catch(nullIfGone);
+  return Boolean(volume?.Labels?.[ROLE_LABEL]);
+}
+
+/** A holder must not be made with a volume that is being removed. */
+const holding = new Queue();
+
+async function replaceHolder(podman: Podman, without: string[]): Promise<void> {
+  const [volumes, holders] = await Promise.all([listVolumes(podman), listHolders(podman)]);
+  const wanted = volumes
+    .filter(({ name, labels }) => labels[ROLE_LABEL] !== 'runtime' && !without.includes(name))
+    .map(({ name }) => name)
+    .sort();
+  const current = wanted.length > 0 && holders.find((holder) => holder.volumes.join() === wanted.join());
+  try {
+    if (wanted.length > 0 && !current) await createHolder(podman, wanted);
+  } catch (error) {
+    // On a full disk, making room matters more.
+    if (without.length === 0) throw error;
+  }
+  for (const holder of holders) if (holder !== current) await removeHolder(podman, holder);
+}
+
+/** Keeps a prune from taking any of this data folder's volumes. */
+export const holdVolumes = (podman: Podman): Promise<void> => holding.run(() => replaceHolder(podman, []));
+
+/** Removes as many as it can, and logs the others. */
+export async function removeVolumes(podman: Podman, names: string[]): Promise<void> {
+  if (names.length === 0) return;
+  await holding.run(async () => {
+    await replaceHolder(podman, names).catch(logged('Letting go of volumes'));
+    for (const name of names) await deleteVolume(podman, name).catch(logged(`Removing the volume ${name}`));
+  });
+}
+
+export const removeVolume = (podman: Podman, name: string): Promise<void> => removeVolumes(podman, [name]);
+
+async function deleteVolume(podman: Podman, name: string): Promise<void> {
+  const remove = () => libpod(podman.docker, 'DELETE', `/volumes/${name}`).catch(nullIfGone);
+  await remove().catch(async (error) => {
+    // The data folder may have had another holder before it was moved.
+    const holders = await listHolders(podman, name);
+    if (holders.length === 0) throw error;
+    for (const holder of holders) await removeHolder(podman, holder);
+    await remove();
+  });
 }

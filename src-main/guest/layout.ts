@@ -20,3 +20,11 @@ export const JOB_VARIABLE = 'BERTH_JOB';
 export const STREAM_WINDOW_BYTES = 1024 * 1024;
 /** For all streams together: far above one stream's, so that stalled streams cannot starve the others. */
 export const LINK_WINDOW_BYTES = 256 * 1024 * 1024;
+
+/** Run through their own loader, the runtime's programs need nothing of the image, not even its C library. */
+export const viaLoader = (program: string): string[] => [
+  `${RUNTIME}/lib/ld.so`,
+  '--library-path',
+  `${RUNTIME}/lib`,
+  `${RUNTIME}/bin/${program}`,
+];

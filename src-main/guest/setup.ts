@@ -1,34 +1,53 @@
 import { existsSync } from 'node:fs';
 import { appendFile, lstat, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { sha256 } from '../common/hash.ts';
 import { companionOps } from './companions.ts';
+import { diskOps } from './disk.ts';
 import { imageEnvironment } from './jobs.ts';
 import { laptopOps } from './laptop.ts';
 import { WORKSPACE } from './layout.ts';
 import { TOOLS } from './places.ts';
+import { type Reads, watchReads } from './reads.ts';
 
 /** Tools rename these folders, which an overlay refuses for folders of its lower layer. */
 const TOOL_CACHES = ['.cache', '.vite', '.vite-temp', '.vitest', '.tmp'];
 
-async function fingerprint(folder: string, skip: Set<string>): Promise<string> {
-  const entries = await readdir(folder, { withFileTypes: true });
-  const parts = await Promise.all(
+/** What is known of each path of the workspace: `/` for a folder, or else its kind and time of last change. */
+type Survey = Map<string, string>;
+
+const FOLDER = '/';
+
+async function survey(skip: Set<string>, folder = '', found: Survey = new Map()): Promise<Survey> {
+  found.set(folder, FOLDER);
+  const entries = await readdir(path.join(WORKSPACE, folder), { withFileTypes: true }).catch(() => []);
+  await Promise.all(
     entries.map(async (entry) => {
       const file = path.join(folder, entry.name);
-      if (skip.has(file)) return '';
+      if (skip.has(file)) return;
+      if (entry.isDirectory()) return survey(skip, file, found);
       // A name that is not UTF-8 cannot be looked up by its text; its being there still counts.
-      const state = entry.isDirectory()
-        ? fingerprint(file, skip)
-        : lstat(file).then(({ ctimeMs }) => ctimeMs);
-      return `${entry.name}/${await state.catch(() => '')}`;
+      const stats = await lstat(path.join(WORKSPACE, file)).catch(() => null);
+      found.set(file, `${entry.isSymbolicLink() ? 'link' : 'file'} ${stats?.ctimeMs}`);
     }),
   );
-  return sha256(parts.sort().join('\0'));
+  return found;
+}
+
+const GIT_HOOKS = '.git/hooks';
+
+const surveyWithHooks = async (skip: Set<string>) => survey(skip, GIT_HOOKS, await survey(skip));
+
+/** A guest sees one setup at most. */
+let watching: { skip: Set<string>; before: Survey; endWatch(): Promise<Reads | null> } | undefined;
+
+function watched() {
+  if (!watching) throw new Error('No setup is being watched.');
+  return watching;
 }
 
 export const setupOps = {
   ...companionOps,
+  ...diskOps,
   ...laptopOps,
 
   /**
@@ -41,9 +60,45 @@ export const setupOps = {
     await appendFile(`${folder}/rc`, `\nstore-dir=${TOOLS}/pnpm/store\n`);
   },
 
-  /** Changes whenever a file outside the `skip` folders is written, added or removed. */
-  'setup.fingerprint': ({ skip }: { skip: string[] }) =>
-    fingerprint(WORKSPACE, new Set(skip.map((folder) => path.join(WORKSPACE, folder)))),
+  /** Begins to follow what is read and written in the workspace, outside `.git` and the `skip` folders. */
+  async 'setup.watch'({ skip: folders }: { skip: string[] }) {
+    const skip = new Set(['.git', ...folders]);
+    const before = await surveyWithHooks(skip);
+    const all = [...before].flatMap(([file, state]) =>
+      state === FOLDER && file !== GIT_HOOKS ? [file] : [],
+    );
+    watching = { skip, before, endWatch: await watchReads(all) };
+  },
+
+  /** What was opened of that which was there before, and the links through which that may have happened. */
+  async 'setup.reads'(_: null) {
+    const { before, endWatch } = watched();
+    const reads = await endWatch();
+    const links = [...before].flatMap(([file, state]) => (state.startsWith('link') ? [file] : []));
+    return reads && { ...reads, files: reads.files.filter((file) => before.has(file)), links };
+  },
+
+  /** The hook files that were written, and whether anything else was written, added or removed. */
+  async 'setup.writes'({ hooksPath = GIT_HOOKS }: { hooksPath?: string }) {
+    const { skip, before } = watched();
+    const after = await surveyWithHooks(skip);
+    const hookFolders = [GIT_HOOKS, path.join(hooksPath, '.')];
+    const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
+      (file) => before.get(file) !== after.get(file),
+    );
+    const isFolder = (file: string) => after.get(file) === FOLDER;
+    const isHook = (file: string) =>
+      after.has(file) &&
+      hookFolders.some(
+        (hooks) => file.startsWith(`${hooks}/`) || (isFolder(file) && `${hooks}/`.startsWith(`${file}/`)),
+      );
+    const hooks = changed.filter((file) => isHook(file) && !isFolder(file));
+    return {
+      hooks,
+      rewritten: hooks.filter((file) => before.has(file) && !file.startsWith('.git/')),
+      elsewhere: !changed.every(isHook),
+    };
+  },
 
   async 'setup.dropCaches'({ folders }: { folders: string[] }) {
     for (const folder of folders) {

@@ -2,6 +2,7 @@ import http from 'node:http';
 import type net from 'node:net';
 import { STREAM_WINDOW_BYTES } from '../guest/layout.ts';
 import { sendNotice } from './notices.ts';
+import { admitted } from './peer.ts';
 import type { PortProxy } from './proxy.ts';
 import type { Site } from './site.ts';
 import { MAX_HEADER_BYTES } from './upstream.ts';
@@ -15,13 +16,15 @@ export function httpGate(
   // No time-out, since an upload or a first compile may take any time.
   const server = http.createServer(
     { requestTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES, highWaterMark: STREAM_WINDOW_BYTES },
-    (request, response) => {
+    async (request, response) => {
       const site = find(request);
       if (site) void proxy.request(site, request, response);
-      else sendNotice(response, { status: 421, title: 'This address belongs to another host name.' }, false);
+      else if (await admitted(request.socket))
+        sendNotice(response, { status: 421, title: 'This address belongs to another host name.' }, false);
     },
   );
-  server.on('upgrade', (request, socket, head) => {
+  server.on('upgrade', async (request, socket, head) => {
+    if (!(await admitted(request.socket))) return;
     const site = find(request);
     if (site) proxy.upgrade(site, request, socket as net.Socket, head);
     else socket.end('HTTP/1.1 421 Misdirected Request\r\n\r\n', () => socket.destroy());

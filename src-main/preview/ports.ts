@@ -4,7 +4,7 @@ import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
 import type { Foundation } from '../foundation.ts';
 import { configuredPorts } from '../sessions/settings.ts';
-import type { PortMap, PortStore } from '../store/ports.ts';
+import { HOST_PORTS, type PortMap, type PortStore } from '../store/ports.ts';
 import { httpGate } from './gate.ts';
 import type { Hosts } from './hosts.ts';
 import type { Listening } from './listening.ts';
@@ -13,8 +13,6 @@ import { PortProxy, type Target } from './proxy.ts';
 import type { Origins, Site } from './site.ts';
 import { tcpCarrier } from './tcp.ts';
 
-/** Below the range from which systems pick ports for outgoing connections, and above those that browsers block. */
-const HOST_PORTS = { from: 20_000, to: 32_000 };
 const MAX_TRIES = 50;
 /** Each goes into a header of every reply. */
 const MAX_EXPOSED = 128;
@@ -237,8 +235,13 @@ export class Ports {
         return name && this.#mapOf(id, port)?.kind === 'http' ? this.#site(id, name) : null;
       }),
     };
+    const kind = () => this.#mapOf(id, port)?.kind ?? 'http';
     stack.use(
-      await listenOnLoopback(hostPort, (socket) => carriers[this.#mapOf(id, port)?.kind ?? 'http'](socket)),
+      await listenOnLoopback(
+        hostPort,
+        (socket) => carriers[kind()](socket),
+        () => kind() === 'http',
+      ),
     );
     return stack.move();
   }

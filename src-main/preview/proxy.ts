@@ -7,6 +7,7 @@ import { readAll } from '../common/streams.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { notReady } from '../sandbox/state.ts';
 import { type Notice, sendNotice } from './notices.ts';
+import { admitted } from './peer.ts';
 import type { Reach } from './policy.ts';
 import { refusesHost } from './refusals.ts';
 import { relay, type Use } from './relay.ts';
@@ -74,16 +75,22 @@ export class PortProxy {
 
   async request(site: Site, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, method = '', url = '' } = request;
-    const tell = (notice: Notice) =>
-      response.headersSent ? void response.destroy() : sendNotice(response, notice, isNavigation(headers));
+    const allowed = admitted(request.socket);
+    const tell = async (notice: Notice) =>
+      !(await allowed) || response.headersSent
+        ? void response.destroy()
+        : sendNotice(response, notice, isNavigation(headers));
     if (!url.startsWith('/')) return tell({ status: 400, title: 'This is not a proxy for other hosts.' });
     if (isForeign(method, headers, site.origins))
       return tell({ status: 403, title: 'Another site cannot use this preview.' });
     try {
-      if (url.startsWith(OWN_PATH)) return await this.#serveOwn(site, request, response);
+      if (url.startsWith(OWN_PATH))
+        return (await allowed) ? await this.#serveOwn(site, request, response) : undefined;
       const sandbox = this.target.sandbox();
       const visit = site.wakes && isVisit(headers);
+      // Finding out whose connection this is takes about as long as waking, so the two run side by side.
       if (visit) await wakeForVisitor(sandbox);
+      if (!(await allowed)) return;
       // A frozen server would take the request and never answer.
       if (sandbox.state.kind !== 'ready') {
         const { message: title, fix: text } = notReady(sandbox.state).problem;

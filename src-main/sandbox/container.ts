@@ -31,7 +31,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
   const { id, workspace, settings, restoring } = work.session();
   const name = sandboxName(home, id);
   const mounts = [
-    ...(await workspaceMounts(podman, workspace)),
+    ...(await workspaceMounts(podman, workspace, settings.copy)),
     ...(await privateMounts(podman, workspace.path, environment.folders)),
     ...(await work.runtime.mounts(podman, work)),
     ...(await hatchMounts(podman, id)),

@@ -9,6 +9,7 @@ import { volumePath } from '../engine/volumes.ts';
 import { SPARE } from '../guest/places.ts';
 import type { Settings } from '../sessions/settings.ts';
 import type { Resource } from '../store/claims.ts';
+import type { Hooks } from './hooks.ts';
 import type { Manifests } from './manifests.ts';
 import { ensureFolder, inWorkspace } from './mounts.ts';
 
@@ -38,6 +39,8 @@ export interface Environment {
   companions: Record<string, CompanionData>;
   /** The `migrate` command has succeeded. */
   migrated: boolean;
+  /** What is left to do once the sandbox runs, before anything else does. */
+  unfinished?: { hooks?: Hooks; copies: boolean; lostData: string[] };
   /** All that the session claims. */
   resources: Resource[];
   /** Those of them that never change, and that other sessions may start from. */
@@ -86,7 +89,7 @@ export async function mountable<Folder extends { path: string }>(
 
 export const environmentLost = () =>
   new BerthError('setup', "The session's image or installed packages were removed from Podman.", {
-    fix: 'Rebuild the session. Its files are safe.',
+    fix: 'Rebuild the session, in the window or with `berth rebuild`. Its files are safe.',
   });
 
 export async function privateMounts(

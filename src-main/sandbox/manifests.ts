@@ -30,15 +30,20 @@ export async function hashManifests(root: string, folders: string[]): Promise<Ma
     names.push(...entries.map((entry) => path.posix.join(folder, entry)).filter(isManifest));
   }
   for (const name of names.sort()) {
-    const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-    await using file = await open(path.join(root, name), flags).catch(() => null);
-    if (!file || !(await file.stat()).isFile()) continue;
-    const hash = createHash('sha256');
-    for await (const chunk of file.createReadStream({ end: MAX_MANIFEST_BYTES, autoClose: false }))
-      hash.update(chunk);
-    hashes[name] = hash.digest('hex');
+    const hash = await hashFile(path.join(root, name), MAX_MANIFEST_BYTES);
+    if (hash) hashes[name] = hash;
   }
   return hashes;
+}
+
+/** `null` for anything but a regular file. */
+export async function hashFile(name: string, maxBytes: number): Promise<string | null> {
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  await using file = await open(name, flags).catch(() => null);
+  if (!file || !(await file.stat()).isFile()) return null;
+  const hash = createHash('sha256');
+  for await (const chunk of file.createReadStream({ end: maxBytes, autoClose: false })) hash.update(chunk);
+  return hash.digest('hex');
 }
 
 export function changedManifests(before: Manifests, now: Manifests): string[] {

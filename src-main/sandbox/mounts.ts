@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs';
 import { lstat, mkdir, readFile, realpath } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { log } from '../common/log.ts';
 import { parentsOf, wayDown } from '../common/paths.ts';
 import type { Mount } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
@@ -9,6 +10,7 @@ import { listSubmodules } from '../git/repository.ts';
 import { WORKSPACE } from '../guest/layout.ts';
 import { resolveProject } from '../sessions/project.ts';
 import type { Workspace } from '../sessions/session.ts';
+import { mirrorAt, StandIns, secretsToHide } from './standIns.ts';
 
 export const inWorkspace = (way: string): string => path.posix.join(WORKSPACE, way);
 
@@ -33,8 +35,13 @@ export function planMounts(root: string, hidden: string[], readOnly: string[]): 
   ];
 }
 
-/** The mounts of a workspace as it is now. */
-export async function workspaceMounts(podman: Podman, { kind, path: root }: Workspace): Promise<Mount[]> {
+/** The mounts of a workspace as it is now. `ticked` are the secret files that a sandbox in place may see. */
+export async function workspaceMounts(
+  podman: Podman,
+  { kind, path: root }: Workspace,
+  ticked: string[] = [],
+  standIns = new StandIns(podman.home, root),
+): Promise<Mount[]> {
   if (kind === 'clone') {
     if (await lstat(root).catch(nullIfMissing)) return planMounts(root, [], []);
     throw new BerthError('project', `The session's workspace, ${root}, is gone.`, {
@@ -48,12 +55,30 @@ export async function workspaceMounts(podman: Podman, { kind, path: root }: Work
   }
   // Without this, a sandbox could make the repository that the user's git later obeys.
   await ensureFolder(path.join(root, '.git'));
-  const own = planMounts(root, await foldersToHide(podman, root), await gitFolders(root, ''));
-  return [...own, ...(await worktreeMounts(root))];
+  const [hidden, gits, secrets, mainRepository] = await Promise.all([
+    foldersToHide(podman, root),
+    gitFolders(root, ''),
+    secretsToHide(podman.home, root, ticked),
+    mainGitFolder(root),
+  ]);
+  const readOnly = !standIns.writable;
+  const mounts: Mount[] = [];
+  for (const mount of planMounts(root, hidden, [...gits, ...secrets])) {
+    const name = path.posix.relative(WORKSPACE, mount.target);
+    if (mount.kind !== 'folder') mounts.push(mount);
+    else if (secrets.includes(name)) mounts.push({ ...mount, source: await standIns.emptyFile() });
+    else if (gits.includes(name) && (await lstat(mount.source)).isDirectory())
+      mounts.push(...standIns.mirror(mount.source).mounts(mount.target, readOnly));
+    else mounts.push(mount);
+  }
+  return [
+    ...mounts,
+    ...(mainRepository ? standIns.mirror(mainRepository).mounts(mainRepository, readOnly) : []),
+  ];
 }
 
 /** A linked worktree keeps its history in the main repository, which git inside needs to read. */
-async function worktreeMounts(root: string): Promise<Mount[]> {
+async function mainGitFolder(root: string): Promise<string | null> {
   const follow = async (folder: string, name: string) => {
     const text = await readFile(path.join(folder, name), 'utf8');
     return realpath(path.resolve(folder, text.replace(/^gitdir: /, '').trim()));
@@ -65,12 +90,10 @@ async function worktreeMounts(root: string): Promise<Mount[]> {
     const source = path.dirname(path.dirname(gitFolder));
     const usable =
       vouched && wayDown(root, gitFolder) === null && source === (await follow(gitFolder, 'commondir'));
-    return usable && path.posix.isAbsolute(source)
-      ? [{ kind: 'folder', source, target: source, readOnly: true }]
-      : [];
+    return usable && path.posix.isAbsolute(source) ? source : null;
   } catch {
     // It is no linked worktree.
-    return [];
+    return null;
   }
 }
 
@@ -120,13 +143,16 @@ async function gitFolders(root: string, way: string): Promise<string[]> {
 /**
  * Removing or replacing a mount point on the host detaches its mount, and the sandbox then sees the
  * host's own files there. Gives a quick check that every mount point is still the one that was mounted.
+ * The check also brings the mirrors of git folders up to date.
  */
 export function guardMounts(root: string, mounts: Mount[]): { folders: string[]; intact(): boolean } {
   const points = mounts.flatMap(({ target }) => {
     const way = path.posix.relative(WORKSPACE, target);
     return way.startsWith('../') ? [] : [path.join(root, way)];
   });
+  const mirrors = mounts.flatMap((mount) => (mount.kind === 'folder' && mirrorAt(mount.source)) || []);
   const identify = () =>
+    mirrors.map(({ layout }) => layout).join() +
     points
       .map((point) => {
         try {
@@ -140,7 +166,20 @@ export function guardMounts(root: string, mounts: Mount[]): { folders: string[];
       .join();
   const mounted = identify();
   return {
-    folders: [...new Set(points.map((point) => path.dirname(point)))],
-    intact: () => identify() === mounted,
+    folders: [
+      ...new Set([
+        ...points.map((point) => path.dirname(point)),
+        ...mirrors.flatMap(({ watched }) => watched),
+      ]),
+    ],
+    intact() {
+      try {
+        for (const mirror of mirrors) mirror.sync();
+      } catch (error) {
+        // On a full disk, git in the sandbox lags behind until there is room.
+        log(`Mirroring the git folder of ${root}`, error);
+      }
+      return identify() === mounted;
+    },
   };
 }

@@ -1,17 +1,20 @@
-import { BerthError } from '../common/errors.ts';
+import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
-import { ensureCompanions } from '../companions/data.ts';
+import { companionsThatLostData, ensureCompanions } from '../companions/data.ts';
 import { makeClone } from '../git/clone.ts';
+import { couldNotDownload } from '../offline/symptoms.ts';
 import { resolveProject } from '../sessions/project.ts';
 import type { Resource, Seal } from '../store/claims.ts';
 import { removeSandboxContainer, stopRun } from './container.ts';
 import type { Work } from './context.ts';
+import { comingCopies, proposedCopies } from './copies.ts';
 import { companionResources, type Environment, limitsFor, type PrivateFolder } from './environment.ts';
 import { type FolderPlan, planFolders } from './folders.ts';
 import { resolveImage } from './image.ts';
+import { type Source, skipsFor } from './inputs.ts';
 import { hashManifests } from './manifests.ts';
 import { removeResources } from './reconcile.ts';
-import { claimSeal, sharedSeal } from './seals.ts';
+import { claimSeal, currentSeal, sealsWithRecipe, sharedSeal } from './seals.ts';
 import { runSetup } from './setup.ts';
 import { spareGit } from './spareGit.ts';
 import { newVolume } from './volumes.ts';
@@ -45,6 +48,7 @@ async function makeEnvironment(work: Work, { skipSetup, lastGood }: Shortcuts): 
   const { settings, environment: earlier } = work.session();
   // A rebuild keeps the companions' data.
   const own = companionResources(earlier);
+  const lostData = await companionsThatLostData(work, earlier?.companions ?? {});
   const companions = await ensureCompanions(work, earlier?.companions ?? {}, own);
   const git = await spareGit(work);
   await ensureWorkspace(work);
@@ -58,7 +62,8 @@ async function makeEnvironment(work: Work, { skipSetup, lastGood }: Shortcuts): 
   });
   const caches: PrivateFolder[] = [];
   for (const path of plan.caches) caches.push(await ownFolder(path));
-  const run = (image: string, folders: PrivateFolder[]) => runSetup(work, { image, folders, caches, git });
+  const run = (image: string, folders: PrivateFolder[], source?: Source) =>
+    runSetup(work, { image, folders, caches, git, source });
 
   const { seal, reused } =
     kept || !setup
@@ -78,7 +83,8 @@ async function makeEnvironment(work: Work, { skipSetup, lastGood }: Shortcuts): 
     folders: [...folders, ...caches],
     git,
     companions,
-    migrated: earlier?.migrated ?? false,
+    migrated: lostData.length === 0 && (earlier?.migrated ?? false),
+    unfinished: { hooks: (reused || kept) && !rerun ? seal.hooks : undefined, copies: !earlier, lostData },
     shared,
     resources: [...shared, ...own],
     builtFrom: {
@@ -95,30 +101,49 @@ async function makeEnvironment(work: Work, { skipSetup, lastGood }: Shortcuts): 
 async function findSeal(
   work: Work,
   base: { image: string; resources: Resource[] },
-  { packages, dependencies }: FolderPlan,
-  run: (image: string, folders: PrivateFolder[]) => ReturnType<typeof runSetup>,
+  { packages, dependencies, caches }: FolderPlan,
+  run: (image: string, folders: PrivateFolder[], source?: Source) => ReturnType<typeof runSetup>,
 ) {
   const { project, settings, workspace, environment: earlier } = work.session();
   const manifests = await hashManifests(workspace.path, packages);
-  const make = async (): Promise<Seal> => {
+  const recipe = sha256(
+    JSON.stringify([project, base.image, settings.setup, settings.env, manifests, dependencies]),
+  );
+  const proposed = proposedCopies(work.session());
+  const given = settings.copy.filter((name) => !proposed.includes(name));
+  const make = async (source?: Source): Promise<Seal> => {
     const resources = [...base.resources];
     const folders: PrivateFolder[] = [];
     for (const path of dependencies) folders.push({ path, upper: await newVolume(work, resources) });
-    const { image, wroteElsewhere } = await run(base.image, folders);
+    const { image, ...findings } = await run(base.image, folders, source);
     return {
       image,
+      ...findings,
+      recipe,
+      given,
       volumes: Object.fromEntries(folders.map(({ path, upper }) => [path, upper])),
-      rerun: wroteElsewhere,
       resources: [...resources, { kind: 'image', name: image }],
       origin: { project, time: Date.now(), manifests },
     };
   };
   // A workspace that has been worked in may hold anything, so what setup makes of it is never shared.
   if (earlier) return { seal: await make(), reused: false };
-  const key = sha256(
-    JSON.stringify([project, base.image, settings.setup, settings.env, manifests, dependencies]),
-  );
-  return sharedSeal(work, key, make);
+  const source: Source = {
+    root: workspace.path,
+    skips: skipsFor(project, [...dependencies, ...caches], given),
+    coming: new Map((await comingCopies(work)).map(({ name, source }) => [name, source])),
+  };
+  const find = () => currentSeal(work, sealsWithRecipe(work, recipe), source, given);
+  try {
+    return await sharedSeal(work, recipe, () => make(source), find);
+  } catch (error) {
+    // With no connection, what is installed already may be all that setup needs.
+    const { code, detail = '' } = problemOf(error);
+    const offline = code === 'setup' && (settings.network === 'none' || couldNotDownload(detail));
+    const [outdated] = sealsWithRecipe(work, recipe);
+    if (!offline || !outdated || !(await claimSeal(work, outdated))) throw error;
+    return { seal: { ...outdated, rerun: true }, reused: true };
+  }
 }
 
 async function claimLastGood(work: Work): Promise<Seal> {
@@ -136,11 +161,12 @@ async function ensureWorkspace(work: Work): Promise<void> {
   const { id, project, workspace, settings } = work.session();
   if (workspace.kind !== 'clone' || workspace.origin || workspace.copy) return;
   work.step('Cloning the project');
+  const later = settings.setup ? proposedCopies(work.session()) : [];
   const origin = await makeClone(
     work.home,
     await resolveProject(work.home, project),
     workspace,
-    settings.copy,
+    settings.copy.filter((name) => !later.includes(name)),
     work.signal,
   );
   work.sessions.update(id, { workspace: { ...workspace, origin } });

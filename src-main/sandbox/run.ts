@@ -1,13 +1,19 @@
+import { BerthError } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
 import { Crew } from '../companions/crew.ts';
-import { ensureCompanions } from '../companions/data.ts';
+import { companionsThatLostData, dataLost, ensureCompanions } from '../companions/data.ts';
 import { runMigrate } from '../companions/migrate.ts';
 import { controlContainer, inspectContainer, isLive } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
+import { holdVolumes } from '../engine/volumes.ts';
 import { isConnected } from '../sessions/session.ts';
 import { startSandboxContainer } from './container.ts';
 import { type Inside, sandboxName, type Work } from './context.ts';
+import { bringCopies } from './copies.ts';
 import { type Environment, environmentLost, limitsFor } from './environment.ts';
+import type { Handle } from './handle.ts';
 import { Hatch } from './hatch.ts';
+import { placeHooks } from './hooks.ts';
 import type { Link } from './link.ts';
 import { guardMounts } from './mounts.ts';
 import { setNetwork } from './network.ts';
@@ -38,7 +44,8 @@ export class Run {
     const container = sandboxName(work.home, id);
     owner.troubles.clear();
     const environment = await catchUp(work);
-    const mounts = await startSandboxContainer(work, environment);
+    const held = holdVolumes(work.podman).catch(logged('Keeping volumes from a prune'));
+    const mounts = await startSandboxContainer(work, environment).finally(() => held);
     const guard = guardMounts(workspace.path, mounts);
     const crew = new Crew(container, owner.troubles, owner.log);
     await crew.start(work, environment);
@@ -81,12 +88,28 @@ export class Run {
   async settle(link: Link): Promise<void> {
     const { work, owner, crew } = this;
     const handle = this.#handleOn(link);
+    await this.#finishEnvironment(handle);
     if (crew.size > 0) work.step('Waiting for the companions');
     const answered = await crew.answer(handle, work.signal);
     const { settings, environment } = work.session();
     if (!answered || !settings.migrate || environment?.migrated) return;
     work.step('Migrating');
     await runMigrate(work, handle, owner.troubles, owner.log);
+  }
+
+  /** Gives a new environment what could not be put into the workspace before a guest ran there. */
+  async #finishEnvironment(handle: Handle): Promise<void> {
+    const { work, owner } = this;
+    const { id, workspace, environment } = work.session();
+    if (!environment?.unfinished) return;
+    const { hooks, copies, lostData } = environment.unfinished;
+    if (hooks && workspace.kind === 'clone') await placeHooks(handle, hooks);
+    if (copies) await bringCopies(work, handle);
+    if (lostData.length > 0) {
+      const message = `${dataLost(lostData)}, so it has started empty. Rewinding to a checkpoint brings back what that holds.`;
+      owner.troubles.raise({ kind: 'data', source: 'command', message });
+    }
+    work.sessions.update(id, { environment: { ...environment, unfinished: undefined } });
   }
 
   /** The companions are awake whenever the sandbox is. */
@@ -125,6 +148,12 @@ export class Run {
 async function catchUp(work: Work): Promise<Environment> {
   const { id, settings, environment: before } = work.session();
   if (!before) throw environmentLost();
+  const lost = await companionsThatLostData(work, before.companions);
+  if (lost.length > 0) {
+    throw new BerthError('setup', `${dataLost(lost)}.`, {
+      fix: `Rebuild, or run \`berth rebuild ${id}\`, to go on with empty data. Rewinding to a checkpoint then brings back what that holds.`,
+    });
+  }
   const resources = [...before.resources];
   const companions = await ensureCompanions(work, before.companions, resources);
   // Freeing a session's storage lets go of its git.

@@ -11,17 +11,9 @@ import type { Progress } from '../engine/images.ts';
 import { labelsFor } from '../engine/labels.ts';
 import { runToEnd } from '../engine/oneShot.ts';
 import { createVolume, volumePath } from '../engine/volumes.ts';
-import { KIT, RUNTIME } from '../guest/layout.ts';
+import { KIT, RUNTIME, viaLoader } from '../guest/layout.ts';
 import type { Home } from '../store/home.ts';
 import type { PreferenceStore } from '../store/preferences.ts';
-
-/** Run through their own loader, these programs need nothing of the image, not even its C library. */
-const viaLoader = (program: string) => [
-  `${RUNTIME}/lib/ld.so`,
-  '--library-path',
-  `${RUNTIME}/lib`,
-  `${RUNTIME}/bin/${program}`,
-];
 
 /** That compiler would keep 3 MB resident in every idle guest. A snapshot holds only with the flags that made it. */
 const NODE_FLAG = '--no-maglev';
@@ -38,7 +30,7 @@ export const GUEST_COMMAND = [
 const COPY_RUNTIME = `
   set -e
   cd /out && mkdir bin lib
-  for name in node sleep; do
+  for name in node sleep perl; do
     program=$(readlink -f "$(which $name)")
     cp "$program" bin/$name
     ldd "$program" | grep -o '/[^ ]*' | xargs cp -L -t lib

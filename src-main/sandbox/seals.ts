@@ -1,8 +1,10 @@
+import { sha256 } from '../common/hash.ts';
 import { Queue } from '../common/queue.ts';
 import { imageId } from '../engine/images.ts';
 import { volumePath } from '../engine/volumes.ts';
 import type { Seal } from '../store/claims.ts';
 import type { Work } from './context.ts';
+import { changedInput, type Source } from './inputs.ts';
 
 /** Sessions that need the same seal at the same time make it once. */
 const sealing = new Queue();
@@ -16,15 +18,51 @@ export async function claimSeal({ podman, claims, session }: Work, { resources }
   return found.every(Boolean);
 }
 
-/** The seal with this key, claimed by the session. It is made if there is none. */
-export function sharedSeal(work: Work, key: string, make: () => Promise<Seal>) {
+/** The seal that `find` picks, claimed by the session. If there is none it is made, once for all that wait on this key. */
+export function sharedSeal(
+  work: Work,
+  key: string,
+  make: () => Promise<Seal>,
+  find: () => Promise<Seal | null> = async () => work.claims.sealOf(key),
+) {
   if (sealing.pending(key)) work.step("Waiting for another session's setup");
-  const find = async () => {
-    const found = work.claims.sealOf(key);
+  const findOrMake = async () => {
+    const found = await find();
     if (found && (await claimSeal(work, found))) return { seal: found, reused: true };
     const seal = await make();
-    work.claims.seal(key, seal);
+    work.claims.seal(
+      seal.inputs ? `${key} ${sha256(JSON.stringify([seal.inputs, seal.inPlaceOnly]))}` : key,
+      seal,
+    );
     return { seal, reused: false };
   };
-  return sealing.run(find, key, work.signal);
+  return sealing.run(findOrMake, key, work.signal);
+}
+
+/** The seals of a recipe, newest first. Version 0.1.0 kept one, under the recipe itself. */
+export const sealsWithRecipe = ({ claims, session }: Work, recipe: string): Seal[] => [
+  ...claims.sealsOf(session().project).filter((seal) => seal.recipe === recipe),
+  ...[claims.sealOf(recipe)].flatMap((seal) => (seal && !seal.recipe ? seal : [])),
+];
+
+/** The newest seal that suits this workspace: one whose inputs are unchanged, or on which setup runs again anyway. */
+export async function currentSeal(
+  work: Work,
+  seals: Seal[],
+  source: Source,
+  given: string[],
+): Promise<Seal | null> {
+  const inClone = work.session().workspace.kind === 'clone';
+  let changed: string | null = null;
+  for (const seal of seals) {
+    if (seal.rerun) return seal;
+    if (!seal.inputs || (seal.inPlaceOnly && inClone)) continue;
+    // Setup may have looked for an ignored file that it is only now given.
+    const added = given.find((name) => !seal.given?.includes(name));
+    const difference = added ?? (await changedInput(source, seal.inputs));
+    if (difference === null) return seal;
+    changed ??= difference;
+  }
+  if (changed) work.output(`${changed} has changed since the last setup, so setup runs again.\n`);
+  return null;
 }

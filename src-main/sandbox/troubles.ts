@@ -1,8 +1,10 @@
 import { isConnected, type Session } from '../sessions/session.ts';
 
+export const TROUBLE_KINDS = ['network', 'memory', 'companion', 'migrate', 'disk', 'data'] as const;
+
 /** Something that went wrong in a sandbox that goes on running. */
 export interface Trouble {
-  kind: 'network' | 'memory' | 'companion' | 'migrate';
+  kind: (typeof TROUBLE_KINDS)[number];
   /** `terminal`, `command`, or the log that tells more. */
   source: string;
   message: string;
@@ -22,6 +24,7 @@ export function memoryMessage(who: string, limitBytes: number | null | undefined
 export class Troubles {
   #all: Trouble[] = [];
   #memoryKills = 0;
+  readonly #listeners = new Set<(trouble: Trouble) => void>();
 
   constructor(
     private readonly session: () => Session,
@@ -36,6 +39,13 @@ export class Troubles {
     if (this.#all.some(({ kind, source }) => kind === trouble.kind && source === trouble.source)) return;
     this.#all = [...this.#all, trouble];
     this.changed();
+    for (const listener of this.#listeners) listener(trouble);
+  }
+
+  /** Tells of each new trouble until disposed. */
+  follow(listener: (trouble: Trouble) => void): Disposable {
+    this.#listeners.add(listener);
+    return { [Symbol.dispose]: () => void this.#listeners.delete(listener) };
   }
 
   clear(kind?: Trouble['kind']): void {

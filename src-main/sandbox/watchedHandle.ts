@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { BerthError, problemOf } from '../common/errors.ts';
 import type { Command } from '../guest/run.ts';
 import { networkSniffer } from '../offline/symptoms.ts';
 import type { Session } from '../sessions/session.ts';
@@ -8,14 +9,22 @@ import { MEMORY_FIX, memoryMessage, type Troubles } from './troubles.ts';
 /** What a shell reports for a process that got SIGKILL. */
 const KILLED = 137;
 
-/** A handle that names the cause when a command fails for lack of network or memory. */
+/** A handle that names the cause when a command fails for lack of network, memory or disk space. */
 export class WatchedHandle extends Handle {
   constructor(
     access: Access,
     private readonly session: () => Session,
     private readonly troubles: Troubles,
   ) {
-    super(access);
+    super({
+      ...access,
+      link: () =>
+        access.link().catch((error) => {
+          const asleep = ['paused', 'stopped'].includes(session().state.kind);
+          const full = asleep && troubles.all.find(({ kind }) => kind === 'disk');
+          throw full ? new BerthError('conflict', full.message, { fix: problemOf(error).fix }) : error;
+        }),
+    });
   }
 
   override async run(command: Command, options: RunOptions): Promise<number> {
@@ -24,6 +33,11 @@ export class WatchedHandle extends Handle {
     const sniff = networkSniffer();
     const killsBefore = troubles.memoryKills;
     let unreachable = false;
+    const say = (text: string) => options.onOutput(Buffer.from(`berth: ${text}\n`), 'stderr');
+    // The command is about to be frozen, which would otherwise look like a hang.
+    using _ = troubles.follow(({ kind, message }) => {
+      if (kind === 'disk') Promise.try(say, message).catch(() => {});
+    });
     const code = await super.run(command, {
       ...options,
       onOutput(chunk, stream) {
@@ -35,7 +49,6 @@ export class WatchedHandle extends Handle {
         return options.onOutput(chunk, stream);
       },
     });
-    const say = (text: string) => options.onOutput(Buffer.from(`berth: ${text}\n`), 'stderr');
     const { id, environment } = this.session();
     if (code !== 0 && unreachable && troubles.cutOff) {
       if (!service) troubles.noNetwork('command');

@@ -6,6 +6,7 @@ import { randomId } from '../common/hash.ts';
 import type { Repository } from '../git/repository.ts';
 import { sessionFolder } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
+import { isOfferable } from './detect/ignored.ts';
 import { firstFree, generateName, slugify } from './names.ts';
 import { inspectProject } from './project.ts';
 import type { Session, Workspace } from './session.ts';
@@ -23,6 +24,8 @@ export const newSessionSchema = z.object({
   name: nameSchema.optional(),
   inPlace: z.boolean().optional(),
   baseBranch: z.string().optional(),
+  /** Give a private clone the plain text of the files that the user's git encrypts. */
+  decrypt: z.boolean().optional(),
   /** From the dialog: what the user approved, and the proposal that they were looking at. */
   approval: z.object({ proposed: settingsSchema, approved: settingsSchema }).optional(),
   /** From the command line: approves whatever the project asks for. */
@@ -56,6 +59,7 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
   // Before anything is recorded, so that a refusal at the limit leaves nothing.
   using _ = starts ? await bench.sandboxes.reserve(id) : null;
 
+  const copies = [...new Set([...approval.approved.copy, ...copy])];
   const session: Session = {
     id,
     slug: `${slugify(request.name || found.name)}-${id}`,
@@ -73,12 +77,17 @@ export async function createSession(bench: Workbench, request: NewSession): Prom
       ...approval.approved,
       ...(image && { image, containerfile: null }),
       ports: [...new Set([...approval.approved.ports, ...ports])],
-      copy: [...new Set([...approval.approved.copy, ...copy])],
+      copy: copies,
       network,
     },
     proposed: approved ? undefined : approval.proposed,
     state: { kind: approved ? 'unprepared' : 'awaiting-approval' },
     environment: null,
+    // What a berth.json names is the project's own statement that it needs them.
+    proposedCopies: {
+      names: copies.filter((each) => isOfferable(each) && !approval.proposed.copy.includes(each)),
+      forSetup: false,
+    },
   };
   if (approved) projects.approve(found.project, approval);
   sessions.add(session);
@@ -90,7 +99,7 @@ export function planWorkspace(
   { home, sessions }: Pick<Workbench, 'home' | 'sessions'>,
   { id, name, project }: Pick<Session, 'id' | 'name' | 'project'>,
   repository: Repository | null,
-  { inPlace, baseBranch }: Pick<NewSession, 'inPlace' | 'baseBranch'>,
+  { inPlace, baseBranch, decrypt }: Pick<NewSession, 'inPlace' | 'baseBranch' | 'decrypt'>,
 ): Workspace {
   if (inPlace || !repository) return { kind: 'in-place', path: project };
   if (baseBranch && !repository.branches.includes(baseBranch)) {
@@ -102,6 +111,7 @@ export function planWorkspace(
     branch: freeBranch(sessions, project, repository.branches, name),
     baseBranch: baseBranch ?? repository.branch,
     origin: null,
+    ...(decrypt && { decrypt }),
   };
 }
 
@@ -113,7 +123,7 @@ export function freeBranch(
   name: string,
 ): string {
   const taken = new Set(branches);
-  for (const other of sessions.all()) {
+  for (const other of [...sessions.all(), ...sessions.deleted()]) {
     if (other.project === project && other.workspace.kind === 'clone') taken.add(other.workspace.branch);
   }
   return firstFree(`berth/${slugify(name)}`, taken);

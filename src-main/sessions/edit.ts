@@ -5,9 +5,10 @@ import { writeWorkspaceFile } from '../files/files.ts';
 import { filesToCopy } from '../git/copy.ts';
 import { planFolders } from '../sandbox/folders.ts';
 import { changedManifests, hashManifests } from '../sandbox/manifests.ts';
-import { requireActive } from '../sandbox/state.ts';
+import { isUp, requireActive } from '../sandbox/state.ts';
 import type { Home } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
+import { isOfferable } from './detect/ignored.ts';
 import { differences, propose, withApproval } from './proposal.ts';
 import type { Session } from './session.ts';
 import type { Settings } from './settings.ts';
@@ -17,6 +18,7 @@ export async function approveSession(bench: Workbench, id: string, edited?: Sett
   const { project, proposed, settings, status } = bench.sessions.get(id);
   if (!proposed) throw new BerthError('conflict', 'This session is not waiting for approval.');
   using _ = status === 'active' ? await bench.sandboxes.reserve(id) : null;
+  if (edited) withholdNewCopies(bench, bench.sessions.get(id), edited);
   // Options of the command line are in `settings` too, but belong to this session alone.
   const approved = edited ?? withApproval(proposed, bench.projects.approvalOf(project)).settings;
   bench.projects.approve(project, { proposed, approved });
@@ -74,9 +76,26 @@ export async function editSession(bench: Workbench, id: string, edit: Edit): Pro
   }
   const sandbox = bench.sandboxes.of(id);
   await copyNewFiles(bench, before, settings);
+  withholdNewCopies(bench, before, settings);
   await remember(bench, before, settings);
-  if (rebuild) await bench.sandboxes.begin(id, () => sandbox.rebuild(settings));
-  else await sandbox.configure(settings);
+  if (rebuild) return await bench.sandboxes.begin(id, () => sandbox.rebuild(settings));
+  await sandbox.configure(settings);
+  // In place, `copy` decides which secret files are covered, and mounts are fixed while a container runs.
+  const ticked =
+    before.workspace.kind === 'in-place' && differences(before.settings, settings).includes('copy');
+  if (ticked && isUp(sandbox.state)) await sandbox.stop(false).then(() => sandbox.start());
+}
+
+/** Ignored files that the user adds later are kept from setup like those that Berth proposed at the start. */
+function withholdNewCopies(
+  { sessions }: Workbench,
+  { id, settings: before, proposedCopies }: Session,
+  { copy }: Settings,
+) {
+  const added = copy.filter((name) => isOfferable(name) && !before.copy.includes(name));
+  if (added.length === 0) return;
+  const { names = [], forSetup = false } = proposedCopies ?? {};
+  sessions.update(id, { proposedCopies: { names: [...names, ...added], forSetup } });
 }
 
 /** Edits carry over to the project's next session. */

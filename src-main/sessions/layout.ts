@@ -41,12 +41,17 @@ export async function scanLayout(root: string, hidden: string[] = []): Promise<L
   return layout;
 }
 
-/** Leaves out the folders that git ignores, such as build output, which a private clone does not have. */
-export async function withoutIgnored(project: string, layout: Layout): Promise<Layout> {
+/** What git ignores in a project. A folder that is ignored whole is listed as `name/`. */
+export async function listIgnored(project: string): Promise<Set<string>> {
   const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
   // With no git or no repository, nothing is ignored.
   const listed = await tryGit(project, args).catch(() => null);
-  const ignored = new Set(listed?.stdout.toString().split('\0'));
+  return new Set(listed?.stdout.toString().split('\0'));
+}
+
+/** Leaves out the folders that git ignores, such as build output, which a private clone does not have. */
+export async function withoutIgnored(project: string, layout: Layout): Promise<Layout> {
+  const ignored = await listIgnored(project);
   return new Map(
     [...layout].filter(([way]) => ![way, ...parentsOf(way)].some((each) => ignored.has(`${each}/`))),
   );

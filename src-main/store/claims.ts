@@ -1,3 +1,5 @@
+import type { Hooks } from '../sandbox/hooks.ts';
+import type { Inputs } from '../sandbox/inputs.ts';
 import type { Database } from './database.ts';
 
 /** An image, by id, or a volume, by name, that Berth made. */
@@ -13,6 +15,15 @@ export interface Seal {
   volumes: Record<string, string>;
   /** Setup also wrote elsewhere in the workspace, so each new session runs it again. */
   rerun: boolean;
+  /** The project, image, command and manifests, as a hash. Several seals may share one, each with other inputs. */
+  recipe?: string;
+  /** What setup read. Unknown where it could not be watched, and in the seals of version 0.1.0. */
+  inputs?: Inputs;
+  /** The ignored files that it was given. */
+  given?: string[];
+  hooks?: Hooks;
+  /** It set git hooks in place, where what a clone would lack cannot be told from what the user had already. */
+  inPlaceOnly?: boolean;
   /** All that it needs, the base image too if Berth built that. */
   resources: Resource[];
   /** What it was made from, for offering it as a project's last good environment. */

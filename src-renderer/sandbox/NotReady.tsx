@@ -91,14 +91,23 @@ function Failed({ session, problem }: { session: Session; problem: Problem }) {
     ...trpc.sandbox.lastGood.queryOptions({ id: session.id }),
     gcTime: 0,
   });
+  const { data: withheld = [] } = useQuery({
+    ...trpc.sandbox.withheld.queryOptions({ id: session.id }),
+    gcTime: 0,
+  });
+  const without =
+    withheld.length > 0 &&
+    `Setup ran without ${withheld.join(', ')}, since install scripts could send secrets anywhere.`;
   const changed = lastGood?.changedManifests.join(', ');
   const offer =
     lastGood &&
     `The project's last good environment is from ${formatMoment(lastGood.time)}${changed ? `; ${changed} changed since` : ''}.`;
   return (
     <ProblemState
-      problem={{ ...problem, fix: [problem.fix, offer].filter(Boolean).join(' ') }}
-      actions={<Remedies session={session} problem={problem} lastGood={Boolean(lastGood)} />}
+      problem={{ ...problem, fix: [problem.fix, without, offer].filter(Boolean).join(' ') }}
+      actions={
+        <Remedies session={session} problem={problem} lastGood={Boolean(lastGood)} withheld={withheld} />
+      }
     />
   );
 }
@@ -107,10 +116,12 @@ function Remedies({
   session,
   problem: { code },
   lastGood,
+  withheld,
 }: {
   session: Session;
   problem: Problem;
   lastGood: boolean;
+  withheld: string[];
 }) {
   const { id, prepared } = session;
   const remedies: [label: string, run: () => unknown][] = [];
@@ -120,6 +131,10 @@ function Remedies({
     remedies.push(['Use another port', () => api.preview.remap.mutate({ id }).then(start)]);
   if (code === 'setup' || code === 'image') {
     remedies.push(['Edit settings', () => editSettings(session)], ['Rebuild', () => rebuild(session)]);
+    if (withheld.length > 0) {
+      const label = `Retry with ${withheld.length === 1 ? withheld[0] : 'these files'}`;
+      remedies.push([label, () => api.sandbox.giveCopiesToSetup.mutate({ id }).then(() => rebuild(session))]);
+    }
     if (prepared) remedies.push(['Start as it was', start]);
     else if (code === 'setup' && !lastGood)
       remedies.push(['Start without setup', () => startSandbox(id, { skipSetup: true })]);

@@ -9,7 +9,7 @@ import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Output } from '../ui/Output.tsx';
 import { Notice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { GO_ONLINE, goOnline } from './actions.ts';
+import { GO_ONLINE, goOnline, startSandbox } from './actions.ts';
 
 const SHOWN_LOG_LINES = 200;
 
@@ -17,8 +17,9 @@ const SHOWN_LOG_LINES = 200;
 export function Troubles({ session, where }: { session: Session; where(trouble: Trouble): boolean }) {
   const { id } = session;
   const { data = [] } = useQuery(trpc.sandbox.troubles.queryOptions({ id }));
-  if (session.state !== 'ready' && session.state !== 'paused') return null;
-  const all = data.filter(where);
+  const up = session.state === 'ready' || session.state === 'paused';
+  // Where Podman cannot pause, a full disk stops the sandbox.
+  const all = data.filter(where).filter(({ kind }) => up || (kind === 'disk' && session.state === 'stopped'));
   // One remedy serves all of a kind.
   const shown = all.filter(({ kind }, index) => all.findIndex((each) => each.kind === kind) === index);
   return shown.map((trouble) => (
@@ -57,6 +58,8 @@ function Remedies({ session, trouble: { kind, source } }: { session: Session; tr
         {GO_ONLINE}
       </Remedy>
     );
+  if (kind === 'data') return null;
+  if (kind === 'disk') return <Remedy run={() => startSandbox(id)}>Resume</Remedy>;
   if (kind === 'memory') return <Remedy run={() => void editSettings(session)}>Edit settings</Remedy>;
   const restart = () => api.sandbox.stop.mutate({ id }).then(() => api.sandbox.start.mutate({ id }));
   return (

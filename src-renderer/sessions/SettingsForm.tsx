@@ -19,7 +19,7 @@ interface Props {
   /** What the project changed since it was last approved. */
   changed?: (keyof Settings)[];
   /** Ignored files that could be copied. */
-  ignored?: { name: string }[];
+  ignored?: { name: string; hiddenInPlace: boolean }[];
   /** What the project's files ask for and Berth does not do. */
   notes?: Note[];
 }
@@ -51,7 +51,9 @@ export function SettingsForm({
     aside: origin(name),
   });
   const { containerfile } = draft;
-  const offers = inPlace ? [] : ignored.filter(({ name }) => !draft.copy.split('\n').includes(name));
+  const copied = draft.copy.split('\n').filter(Boolean);
+  const offers = ignored.filter(({ name }) => !copied.includes(name));
+  const secrets = ignored.filter(({ hiddenInPlace }) => hiddenInPlace);
   return (
     <>
       <div className="form-pair">
@@ -141,33 +143,53 @@ export function SettingsForm({
         <Field {...field('ports', 'Exposed ports')} hint="Beside the services' own.">
           <Input mono placeholder="None" value={draft.ports} onChange={(ports) => set({ ports })} />
         </Field>
-        <Field
-          {...field('copy', 'Files to copy')}
-          hint={inPlace ? 'In place, they are there already.' : 'Ignored files such as .env, one a line.'}
-        >
-          <TextArea
-            mono
-            placeholder="None"
-            disabled={inPlace}
-            value={draft.copy}
-            onChange={(copy) => set({ copy })}
-          />
-          {offers.length > 0 && (
-            <div className="copy-offers">
-              {offers.map(({ name }) => (
-                <Button
-                  key={name}
-                  small
-                  icon={Plus}
-                  aria-label={`Copy ${name}`}
-                  onClick={() => set({ copy: `${draft.copy.trim()}\n${name}`.trim() })}
-                >
-                  {name}
-                </Button>
-              ))}
-            </div>
-          )}
-        </Field>
+        {inPlace && secrets.length > 0 ? (
+          <fieldset className="field" aria-label="Show to the sandbox">
+            <span className="field-label">Show to the sandbox</span>
+            {secrets.map(({ name }) => (
+              <Checkbox
+                key={name}
+                checked={copied.includes(name)}
+                onChange={(shown) =>
+                  set({
+                    copy: (shown ? [...copied, name] : copied.filter((each) => each !== name)).join('\n'),
+                  })
+                }
+              >
+                <span className="mono">{name}</span>
+              </Checkbox>
+            ))}
+            <p className="field-hint">Unless ticked, these look empty to it.</p>
+          </fieldset>
+        ) : (
+          <Field
+            {...field('copy', 'Files to copy')}
+            hint={inPlace ? 'In place, they are there already.' : 'Ignored files such as .env, one a line.'}
+          >
+            <TextArea
+              mono
+              placeholder="None"
+              disabled={inPlace}
+              value={draft.copy}
+              onChange={(copy) => set({ copy })}
+            />
+            {!inPlace && offers.length > 0 && (
+              <div className="copy-offers">
+                {offers.map(({ name }) => (
+                  <Button
+                    key={name}
+                    small
+                    icon={Plus}
+                    aria-label={`Copy ${name}`}
+                    onClick={() => set({ copy: `${draft.copy.trim()}\n${name}`.trim() })}
+                  >
+                    {name}
+                  </Button>
+                ))}
+              </div>
+            )}
+          </Field>
+        )}
       </div>
       <Field {...field('env', 'Environment')}>
         <TextArea

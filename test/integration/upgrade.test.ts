@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Berth } from '../support/berth.ts';
@@ -81,8 +81,9 @@ test('a completed fork, a session in place and the copy of a plain folder have t
   expect(await berth.sh(old.copy, 'cat a.txt')).toBe('copy');
 });
 
-test('a task starts from the sealed setup', async () => {
+test('a new session does not trust a seal whose inputs are unknown', async () => {
+  writeFileSync(path.join(old.project, 'index.html'), 'edited since\n');
   await berth.api.sessions.setStatus.mutate({ id: old.task, status: 'active' });
   expect((await berth.settled(old.task)).problem).toBeNull();
-  expect(await lines(old.task, 'cat node_modules/runs .env')).toEqual(['run', 'KEY=copied']);
+  expect(await lines(old.task, 'cat .env node_modules/generated')).toEqual(['KEY=copied', 'edited since']);
 });

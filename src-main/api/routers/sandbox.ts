@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { createMissingMachine, missingMachine } from '../../engine/newMachine.ts';
 import { lastGoodOffer } from '../../offline/lastGood.ts';
 import { MAX_ONLINE_MINUTES } from '../../offline/timed.ts';
+import { giveCopiesToSetup, withheldFromFailedSetup } from '../../sandbox/copies.ts';
+import { TROUBLE_KINDS } from '../../sandbox/troubles.ts';
 import { usageOf } from '../../sandbox/usage.ts';
 import { NETWORK_MODES, portSchema } from '../../sessions/settings.ts';
 import { procedure, router, sessionProcedure } from '../trpc.ts';
@@ -47,13 +49,21 @@ export const sandboxRouter = router({
     }),
   troubles: sessionProcedure.query(({ ctx }) => ctx.sandbox.troubles.all),
   dismiss: sessionProcedure
-    .input(z.object({ kind: z.enum(['network', 'memory', 'companion', 'migrate']) }))
+    .input(z.object({ kind: z.enum(TROUBLE_KINDS) }))
     .mutation(({ ctx, input }) => ctx.sandbox.troubles.clear(input.kind)),
   migrate: sessionProcedure.mutation(async ({ ctx }) => {
     await ctx.sandbox.wake();
     await ctx.sandbox.migrate();
   }),
   lastGood: sessionProcedure.query(({ ctx, input }) => lastGoodOffer(ctx.bench, input.id)),
+  /** The ignored files that a failed setup did not have, and that it can be tried again with. */
+  withheld: sessionProcedure.query(({ ctx, input }) =>
+    withheldFromFailedSetup(ctx.bench.sessions.get(input.id)),
+  ),
+  /** Lets this session's setup see them from now on. A rebuild has to follow. */
+  giveCopiesToSetup: sessionProcedure.mutation(({ ctx, input }) =>
+    giveCopiesToSetup(ctx.bench.sessions, input.id),
+  ),
   claimPort: sessionProcedure
     .input(z.object({ port: portSchema, take: z.boolean().optional() }))
     .mutation(({ ctx, input }) => ctx.bench.localPorts.claim(input.id, input.port, input.take)),

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { BerthError } from '../../common/errors.ts';
+import { notReady, requireActive } from '../../sandbox/state.ts';
 import type { NetworkMode } from '../../sessions/settings.ts';
 import { connect } from '../attach.ts';
 import { note, parsePort, print } from '../output.ts';
@@ -16,6 +17,8 @@ interface NewOptions {
   network?: NetworkMode;
   yes?: boolean;
   copyIgnored?: boolean;
+  copy?: string[];
+  decrypt?: boolean;
 }
 
 export function addNewCommands(program: Command): void {
@@ -34,9 +37,18 @@ export function addNewCommands(program: Command): void {
     ])
     .addOption(new Option('--network <mode>', 'the network mode').choices(['offline', 'online', 'none']))
     .option('--copy-ignored', 'bring ignored .env files and small databases into a private clone')
+    .option(
+      '--copy <file>',
+      'bring an ignored file into a private clone, or show a hidden one in place; can be repeated',
+      (file, files: string[] = []) => [...files, file],
+    )
+    .option('--decrypt', 'give a private clone the plain text of encrypted files')
     .option('--yes', "approve the project's settings")
     .action(
-      async (folder: string, { name, inPlace, base, image, port, network, yes, copyIgnored }: NewOptions) => {
+      async (
+        folder: string,
+        { name, inPlace, base, image, port, network, yes, copyIgnored, copy = [], decrypt }: NewOptions,
+      ) => {
         using client = await connect();
         const { api } = client;
         const project = { folder: path.resolve(folder) };
@@ -45,7 +57,7 @@ export function addNewCommands(program: Command): void {
         const offered = async () => {
           const { ignored, settings } = await inspect();
           return ignored.flatMap((each) =>
-            each.suggested && !inPlace && !settings.copy.includes(each.name) ? each.name : [],
+            each.suggested && !inPlace && ![...settings.copy, ...copy].includes(each.name) ? each.name : [],
           );
         };
         const asks =
@@ -61,19 +73,29 @@ export function addNewCommands(program: Command): void {
           image: image ?? undefined,
           ports: port,
           network,
-          copy: copies ? await offered() : [],
+          copy: [...copy, ...(copies ? await offered() : [])],
         };
-        const { id, state } = await api.sessions.create.mutate({
+        const session = await api.sessions.create.mutate({
           ...project,
           name,
           inPlace,
           baseBranch: base,
+          decrypt,
           yes,
           overrides,
         });
+        const { id, state } = session;
         // Only now, so that the sandbox starts meanwhile.
         const left = copies || asks ? [] : await offered();
         if (left.length > 0) note(`Not copied: ${left.join(', ')}. --copy-ignored brings them along.`);
+        if (session.inPlace) {
+          const { ignored, settings } = await inspect();
+          const hidden = ignored.flatMap(({ name, hiddenInPlace }) =>
+            hiddenInPlace && ![...settings.copy, ...copy].includes(name) ? name : [],
+          );
+          if (hidden.length > 0)
+            note(`Hidden from the sandbox: ${hidden.join(', ')}. --copy FILE shows one.`);
+        }
 
         if (state === 'awaiting-approval') {
           const settings = await api.sessions.settings.query({ id });
@@ -103,6 +125,24 @@ export function addNewCommands(program: Command): void {
         print(id);
       },
     );
+
+  program
+    .command('rebuild')
+    .description("run a session's setup again in a new container, keeping its files and its companions' data")
+    .argument('<id>')
+    .option('--with-copies', 'let setup see the ignored files that otherwise arrive after it')
+    .action(async (id: string, { withCopies }: { withCopies?: boolean }) => {
+      using client = await connect();
+      const { sessions, sandbox } = client.api;
+      const session = await sessions.get.query({ id });
+      // Editing a waiting session would approve its settings unseen.
+      if (session.state === 'awaiting-approval') throw notReady({ kind: session.state });
+      requireActive(session);
+      if ((await sessions.planRebuild.query({ id })).connects) note('Setup has the network while it runs.');
+      if (withCopies) await sandbox.giveCopiesToSetup.mutate({ id });
+      await sessions.edit.mutate({ id, rebuild: true, connect: true });
+      await untilReady(client, id);
+    });
 
   program
     .command('approve')

@@ -10,14 +10,14 @@ const ENV_FILE = /^\.env|^\.dev\.vars$/i;
 /** SQLite keeps its newest rows in the -wal file. */
 const DATABASE = /^(?!thumbs\.db$).+\.(sqlite3?|db|duckdb)(-wal)?$/i;
 
+/** Whether Berth would offer an ignored file of this name. */
+export const isOfferable = (file: string): boolean =>
+  [ENV_FILE, DATABASE].some((pattern) => pattern.test(path.posix.basename(file)));
+
 /** The ignored .env files and small databases, which a private clone would lack. */
 export async function ignoredFiles(root: string, layout: Layout) {
   const candidates = [...layout]
-    .flatMap(([way, names]) =>
-      [...names]
-        .filter((name) => ENV_FILE.test(name) || DATABASE.test(name))
-        .map((name) => path.posix.join(way, name)),
-    )
+    .flatMap(([way, names]) => [...names].filter(isOfferable).map((name) => path.posix.join(way, name)))
     .slice(0, MAX_OFFERED);
   if (candidates.length === 0) return [];
   const { stdout } = await tryGit(root, [
@@ -35,7 +35,8 @@ export async function ignoredFiles(root: string, layout: Layout) {
     const stats = await lstat(path.join(root, name)).catch(() => null);
     // Secrets for production come only if the user picks them.
     const suggested = !/prod|staging|live/i.test(path.posix.basename(name));
-    if (stats?.isFile() && stats.size <= MAX_OFFERED_BYTES) offers.push({ name, suggested });
+    const hiddenInPlace = !suggested && ENV_FILE.test(path.posix.basename(name));
+    if (stats?.isFile() && stats.size <= MAX_OFFERED_BYTES) offers.push({ name, suggested, hiddenInPlace });
   }
   return offers;
 }

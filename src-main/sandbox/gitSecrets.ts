@@ -1,0 +1,25 @@
+/** Settings that are, or lead to, a credential. `core.hooksPath` goes too, since the sandbox gets none of the hooks. */
+const SECRET_SETTING =
+  /^credential\.|^core\.hookspath$|\.[^.]*(extraheader|cookie|proxy|token|pass|secret|auth(?!or)|apikey|api-key|accesskey|sslkey|sslcert|sshcommand)[^.]*$/i;
+
+/** Takes passwords out of the URLs in a text. Over HTTP the user name or the query may be a token as well. */
+export const withoutUrlSecrets = (text: string): string =>
+  text
+    .replace(/\b((?:https?|ftps?):\/\/)[^/\s]*@/gi, '$1')
+    .replace(/(:\/\/[^/\s:]*):[^/\s]*@/g, '$1@')
+    .replace(/\b(https?:\/\/[^\s?]*)\?[^\s'"]*/gi, '$1');
+
+const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+
+/** A git configuration file with these settings, less their credentials. */
+export function configWithoutSecrets(settings: [name: string, value: string][]): string {
+  return settings
+    .filter(([name, value]) => !SECRET_SETTING.test(name) && !/authorization:/i.test(value))
+    .map(([name, value]) => {
+      const [, section, subsection, key] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(name) ?? [];
+      const header =
+        subsection === undefined ? section : `${section} ${quoted(withoutUrlSecrets(subsection))}`;
+      return key ? `[${header}]\n\t${key} = ${quoted(withoutUrlSecrets(value))}\n` : '';
+    })
+    .join('');
+}
