@@ -14,6 +14,7 @@ test('the Delete dialog names the work, and Storage restores and empties Recentl
   await berth.sh(id, 'echo KEY=1 > .env; echo x > notes.md');
   await using page = await openWorkbench(berth, { session });
   const dialog = page.getByRole('dialog');
+  await page.getByRole('tab', { name: 'Changes' }).waitFor();
   await command(page, 'Delete session');
   await dialog.getByText('.env').waitFor();
   await screenshot(page, 'delete-work');

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { isCache } from '../../src-main/deletion/caches.ts';
 import { isExpired } from '../../src-main/deletion/deleted.ts';
