@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Artifact } from '../artifacts/kinds.ts';
-import type { LeftAlone } from '../checkpoints/difference.ts';
+import type { LeftAlone } from '../checkpoints/apply.ts';
 import type { Problem } from '../common/errors.ts';
 import type { NetworkMode } from '../sessions/settings.ts';
 import type { Attachment } from './attachments.ts';
@@ -69,6 +69,11 @@ export interface ToolItem {
   input?: string;
 }
 
+export interface Undone extends LeftAlone {
+  /** The services that had replaced files open. */
+  restarted?: string[];
+}
+
 export interface EndItem {
   kind: 'end';
   outcome: 'done' | 'stopped' | 'failed';
@@ -82,7 +87,11 @@ export interface EndItem {
   /** `after` was taken only when the sandbox next started. */
   late?: boolean;
   files: number;
-  undone?: LeftAlone;
+  /** What the user saved during the turn: by path, a snapshot of the last contents. */
+  saved?: Record<string, string>;
+  undone?: Undone;
+  /** Set when it is undone: the checkpoint before it, if installed packages are no longer as they were there. */
+  rewindTo?: string;
 }
 
 export type Item =
@@ -112,6 +121,8 @@ export interface ChatState {
   /** A `held` message waits for the user, because the turn before it was stopped or failed. */
   queue: (Message & { held?: boolean })[];
   running: { startedAt: number; before: string | null; delivered: boolean } | null;
+  /** For the end row of the turn that runs. */
+  saved?: EndItem['saved'];
   /** "Allow for this session", which holds in the network mode that it was given in. */
   allowed: { network: NetworkMode; actions: string[] } | null;
   choice: Choice;

@@ -1,4 +1,5 @@
 import type { Artifacts } from '../artifacts/artifacts.ts';
+import type { Ledger } from '../checkpoints/ledger.ts';
 import type { Recorder } from '../checkpoints/recorder.ts';
 import type { Snapshots } from '../checkpoints/snapshots.ts';
 import type { Tools } from '../workbench.ts';
@@ -12,6 +13,7 @@ export interface Parts extends Tools {
   models: Models;
   snapshots: Snapshots;
   recorder: Recorder;
+  ledger: Ledger;
   artifacts: Artifacts;
   attachments: Attachments;
 }

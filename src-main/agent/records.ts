@@ -24,6 +24,10 @@ const filesIn = (differences: Difference[]) =>
     .map(({ way, from, to }) => ({ way, from: leaf(from), to: leaf(to) }))
     .filter(({ from, to }) => from || to);
 
+/** The snapshots that a turn's record needs. */
+export const treesOfTurn = ({ before, after, saved = {} }: RowOf<'end'>): string[] =>
+  [before ?? [], after ?? [], Object.values(saved)].flat();
+
 /** The workspace before and after each turn: what Last turn shows and Undo turn reverses. */
 export class Records {
   #turns = 0;
@@ -62,15 +66,13 @@ export class Records {
   /** Call it between turns. */
   prune(id: string): void {
     const { chat, snapshots } = this.parts;
-    const trees = chat
-      .latest(id, 'end', KEPT_TURNS)
-      .flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+    const trees = chat.latest(id, 'end', KEPT_TURNS).flatMap(treesOfTurn);
     snapshots.keepOnly(id, WORKSPACE, trees);
     if (++this.#turns % TURNS_PER_SWEEP === 0) void snapshots.sweep();
   }
 
   /** A turn's end row; the last turn's if none is named. */
-  #turn(id: string, seq?: number): RowOf<'end'> | undefined {
+  turn(id: string, seq?: number): RowOf<'end'> | undefined {
     const kept = this.parts.chat.latest(id, 'end', KEPT_TURNS);
     const found = seq === undefined ? kept[0] : kept.find((each) => each.seq === seq);
     if (!found && seq !== undefined)
@@ -79,7 +81,7 @@ export class Records {
   }
 
   async describe(id: string, seq?: number) {
-    const turn = this.#turn(id, seq);
+    const turn = this.turn(id, seq);
     if (!turn) return null;
     const { before, after, undone = null, late = false } = turn;
     const files = before && after ? filesIn(await this.parts.snapshots.compare(before, after)) : null;
@@ -88,6 +90,8 @@ export class Records {
       recorded: files !== null,
       late,
       undone,
+      saved: Object.keys(turn.saved ?? {}).sort(),
+      rewindTo: (undone && turn.rewindTo) ?? null,
       total: files?.length ?? 0,
       files: (files ?? [])
         .slice(0, MAX_LISTED_FILES)
@@ -104,29 +108,39 @@ export class Records {
   /** Completes the record of a turn that a crash or a rebuild cut short. */
   async finishLate(id: string): Promise<void> {
     const { chat, sandboxes, changes } = this.parts;
-    const turn = this.#turn(id);
+    const turn = this.turn(id);
     if (!turn?.before || turn.after) return;
     const after = await this.take(id, sandboxes.of(id).handle);
-    chat.put(id, { ...turn, after, late: true, files: await this.count(turn.before, after) });
+    const files = await this.count(turn.before, after);
+    chat.put(id, { ...turn, saved: this.turn(id)?.saved, after, late: true, files });
     changes.announce('agent.turn', id);
   }
 
-  async undo(id: string, seq?: number) {
-    const { chat, sandboxes, snapshots, changes } = this.parts;
-    const turn = this.#turn(id, seq);
-    if (!turn?.before || !turn.after) throw new BerthError('conflict', 'There is no recorded turn to undo.');
-    const { before, after } = turn;
-    await sandboxes.of(id).wake();
-    const undone = await sandboxes
-      .of(id)
-      .upkeep((handle) => snapshots.restore(handle, this.#scope(id), after, before));
-    chat.put(id, { ...turn, undone });
-    const which = turn.seq === this.#turn(id)?.seq ? 'your last turn' : 'an earlier turn';
-    chat.remember(id, {
-      role: 'note',
-      text: `The user undid the file changes of ${which}. Read files again before you change them.`,
-    });
-    changes.announce('agent.turn', id);
-    return undone;
+  /** Runs a save of the user's. What is saved during a turn is no part of it, so Undo turn keeps it. */
+  async userSave<Result extends { path: string; bytes: Uint8Array }>(
+    id: string,
+    save: () => Promise<Result>,
+  ): Promise<Result> {
+    const { chat, snapshots, changes } = this.parts;
+    // The record of a turn that was cut short is still open.
+    const isOpen = (turn?: RowOf<'end'>) => Boolean(turn?.before && !turn.after);
+    const inTurn = () => chat.state(id).running !== null || isOpen(this.turn(id));
+    const [began, lastEnd] = [inTurn(), this.turn(id)?.seq];
+    const result = await save();
+    const { path, bytes } = result;
+    const { skipNames, skipWays } = this.#scope(id);
+    const recorded =
+      !path.split('/').some((name) => skipNames.includes(name)) &&
+      !skipWays.some((each) => path.startsWith(`${each}/`));
+    if (!recorded || !(began || inTurn())) return result;
+
+    const saved = { [path]: await snapshots.takeText(id, WORKSPACE, bytes) };
+    const [state, turn] = [chat.state(id), this.turn(id)];
+    if (state.running) chat.setState(id, { saved: { ...state.saved, ...saved } });
+    if (turn && (!state.running || turn.seq !== lastEnd)) {
+      chat.put(id, { ...turn, saved: { ...turn.saved, ...saved } });
+      changes.announce('agent.turn', id);
+    }
+    return result;
   }
 }

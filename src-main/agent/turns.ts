@@ -9,6 +9,7 @@ import type { EndItem, Message, sendSchema } from './items.ts';
 import { MAX_QUEUED } from './limits.ts';
 import { isOpen } from './transcript.ts';
 import { answerer, type Crew, runTurn } from './turn.ts';
+import { redoTurn, undoTurn } from './undo.ts';
 
 const MAX_NAME_CHARS = 48;
 const CLOSED: Problem = {
@@ -42,7 +43,7 @@ export class Turns {
 
   #recover(id: string): void {
     const { chat } = this.crew;
-    const { running, queue } = chat.state(id);
+    const { running, queue, saved } = chat.state(id);
     if (running) {
       const [last] = chat.latest(id, 'end', 1);
       for (const card of chat.latest(id, 'tool', undefined, last?.seq))
@@ -57,10 +58,15 @@ export class Turns {
         before,
         after: null,
         files: 0,
+        saved,
       });
     }
     if (running || queue.length > 0)
-      chat.setState(id, { running: null, queue: queue.map((each) => ({ ...each, held: true })) });
+      chat.setState(id, {
+        running: null,
+        saved: undefined,
+        queue: queue.map((each) => ({ ...each, held: true })),
+      });
   }
 
   /** Starts a turn, or queues the message behind the one that runs. Gives the message's id. */
@@ -145,10 +151,18 @@ export class Turns {
   }
 
   undo(id: string, seq?: number) {
+    return this.#changeFiles(id, () => undoTurn(this.crew, id, seq));
+  }
+
+  redo(id: string, seq?: number) {
+    return this.#changeFiles(id, () => redoTurn(this.crew, id, seq));
+  }
+
+  #changeFiles<T>(id: string, change: () => Promise<T>): Promise<T> {
     return this.between(id, () => {
-      // An agent in the sandbox remembers files as it left them; the next one is told of the undoing.
+      // An agent in the sandbox remembers files as it left them; the next one is told of the change.
       this.crew.agents.dismiss(id);
-      return this.crew.records.undo(id, seq);
+      return change();
     });
   }
 
@@ -198,11 +212,16 @@ export class Turns {
       );
       this.#running.delete(id);
       if (!sessions.has(id) || sessions.get(id).deleting) return;
-      chat.add(id, end);
+      // A retry and the try before it can be one change.
+      const saved = {
+        ...(retried && end.before === before?.before && before.saved),
+        ...chat.state(id).saved,
+      };
+      chat.add(id, Object.keys(saved).length > 0 ? { ...end, saved } : end);
       // What was queued may count on this turn's work, so after a stop or a failure it waits for the user.
       const hold = end.outcome !== 'done';
       const queue = chat.state(id).queue.map((each) => (hold || retried ? { ...each, held: hold } : each));
-      chat.setState(id, { running: null, queue });
+      chat.setState(id, { running: null, saved: undefined, queue });
       records.prune(id);
       changes.announce('agent.turn', id);
       this.#next(id);

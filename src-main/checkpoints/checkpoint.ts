@@ -48,6 +48,8 @@ export interface Restoring {
   to: Recording;
   /** The workspace that it replaces, if that is known. */
   from: string | null;
+  /** In place: paths that differ and yet stay as they are. */
+  spared?: string[];
   /** The workspace is done. */
   placed: boolean;
 }

@@ -15,10 +15,11 @@ import type { CheckpointStore } from '../store/checkpoints.ts';
 import { sessionFolder } from '../store/home.ts';
 import { type Checkpoint, type Recording, resourcesOf, type Stored, treesOf } from './checkpoint.ts';
 import { type ForkOptions, planFork, restoredWorkspace } from './fork.ts';
+import { type Affected, type Consent, planInPlace } from './inPlace.ts';
 import type { Ledger } from './ledger.ts';
+import { tellOfPaths } from './notices.ts';
 import type { Recorder } from './recorder.ts';
 import { filesScope, KEPT_AS } from './scopes.ts';
-import { type Entry, toText } from './tree.ts';
 
 const MAX_LISTED_FILES = 1000;
 const MAX_QUOTED_CHARS = 60;
@@ -30,9 +31,12 @@ interface Parts extends AgentParts {
   turns: Turns;
 }
 
-interface Consent {
-  /** The user has agreed that files in their own folder change. */
-  confirmed?: boolean;
+/** What a session is to become. */
+interface Target {
+  to: Recording;
+  rows: Row[];
+  /** The files that `to` was made from, where only the difference from them is wanted. */
+  base?: string;
 }
 
 const shown = ({ id, label, reason, createdAt, seq, tree, bytes }: Stored): Checkpoint => ({
@@ -76,17 +80,24 @@ export class Checkpoints {
   }
 
   /** The user's own files that a rewind would change. A private clone has none. */
-  async affected(id: string, checkpointId: string) {
-    return this.#affected(id, this.parts.ledger.get(id, checkpointId).recording);
+  affected(id: string, checkpointId: string): Promise<Affected[]> {
+    return this.#affected(id, this.parts.ledger.get(id, checkpointId).recording.files);
   }
 
-  /** Gives the checkpoint that undoes it, once the sandbox is ready again. */
-  rewind(id: string, checkpointId: string, consent: Consent = {}): Promise<Checkpoint> {
+  /** The user's own files that `adopt` would change. */
+  async affectedByAdopting(id: string, fromId: string): Promise<Affected[]> {
+    return this.parts.recorder.steady(fromId, async () =>
+      this.#affected(id, await this.#readFiles(fromId), this.#forkedFrom(fromId)),
+    );
+  }
+
+  /** Gives the checkpoint that undoes it and what was left undone, once the sandbox is ready again. */
+  rewind(id: string, checkpointId: string, consent: Consent = {}) {
     const { turns, ledger } = this.parts;
     return turns.between(id, async () => {
       const target = ledger.get(id, checkpointId);
       const words = target.reason === 'undo' ? undefined : `Rewound to ${place(target)}`;
-      return this.#become(id, target.recording, await ledger.rowsAt(id, target), consent, {
+      return this.#become(id, { to: target.recording, rows: await ledger.rowsAt(id, target) }, consent, {
         before: 'Before a rewind',
         after: words ?? 'Undid a rewind',
       });
@@ -94,7 +105,7 @@ export class Checkpoints {
   }
 
   /** Makes another session's present this one's, as a step that can be rewound. */
-  async adopt(id: string, fromId: string, consent: Consent = {}): Promise<Checkpoint> {
+  async adopt(id: string, fromId: string, consent: Consent = {}) {
     const { turns, ledger, sessions, snapshots, claims } = this.parts;
     const [session, other] = [sessions.get(id), sessions.get(fromId)];
     if (id === fromId || session.project !== other.project || historyOf(other) === 'shared')
@@ -109,10 +120,22 @@ export class Checkpoints {
       snapshots.keep(id, KEPT_AS, treesOf(present.recording));
       claims.claim(id, resourcesOf(present.recording));
       await this.#copyChatFiles(fromId, id);
-      return this.#become(id, present.recording, await ledger.rowsAt(fromId, present), consent, {
+      const target = {
+        to: present.recording,
+        rows: await ledger.rowsAt(fromId, present),
+        base: this.#forkedFrom(fromId),
+      };
+      const undo = await this.#become(id, target, consent, {
         before: `Before keeping ${quoted(other.name)}`,
         after: `Kept ${quoted(other.name)}`,
       });
+      // The other session may be deleted next, and has the only copy of what was not brought over.
+      if (undo.notices.length > 0) {
+        const label = `All of ${quoted(other.name)}`;
+        const whole = ledger.add(id, { label, reason: 'request', recording: present.recording, bytes: 0 });
+        this.parts.chat.add(id, { kind: 'checkpoint', checkpoint: whole.id, text: label });
+      }
+      return undo;
     });
   }
 
@@ -158,28 +181,43 @@ export class Checkpoints {
   /** Takes the checkpoint that undoes it, decides the change in one write, and lets the sandbox's start make it. */
   async #become(
     id: string,
-    to: Recording,
-    rows: Row[],
-    { confirmed }: Consent,
+    { to, rows, base }: Target,
+    consent: Consent,
     words: { before: string; after: string },
-  ): Promise<Checkpoint> {
+  ) {
     const { sessions, sandboxes, snapshots, recorder, ledger, store, chat, changes } = this.parts;
     const sandbox = sandboxes.of(id);
     requireActive(sessions.get(id));
     await this.#requireResources(to);
-    if (!confirmed) await this.#ask(id, to);
+    if (!consent.confirmed && !consent.listed) await this.#ask(id, to.files, base);
+    const listed = consent.listed ?? (consent.confirmed ? undefined : []);
+    const inPlace = sessions.get(id).workspace.kind === 'in-place';
+    let marked = 0;
 
     const decide = async (undo: Stored, from: string | null) => {
+      const plan =
+        inPlace && from ? await planInPlace(snapshots, { now: from, to: to.files, base }, listed) : null;
       const copy = await ledger.copyChat(id);
       // From here on the store has the only copy of the present.
       await snapshots.flush();
       store.together(() => {
         ledger.replaceChat(id, rows, copy);
-        chat.add(id, { kind: 'checkpoint', checkpoint: undo.id, text: words.after, undoes: true });
+        marked = chat.add(id, {
+          kind: 'checkpoint',
+          checkpoint: undo.id,
+          text: words.after,
+          undoes: true,
+        }).seq;
+        tellOfPaths(
+          chat,
+          id,
+          'Some files changed after they were listed, and were left as they are.',
+          plan?.unlisted ?? [],
+        );
         const { workspace } = sessions.get(id);
         sessions.update(id, {
           workspace: restoredWorkspace(workspace, to.workspace),
-          restoring: { to, from, placed: false },
+          restoring: { to, from, spared: plan?.spared, placed: false },
         });
       });
     };
@@ -201,40 +239,44 @@ export class Checkpoints {
     }
     await sandbox.start();
     for (const topic of ['files', 'git']) changes.announce(topic, id);
-    return shown(undo);
+    const notices = chat.latest(id, 'notice', undefined, marked).reverse();
+    return { ...shown(undo), notices: notices.map(({ text, detail }) => ({ text, detail })) };
   }
 
-  async #affected(id: string, to: Recording) {
+  /** The files of the in-place session that a fork began with. */
+  #forkedFrom(id: string): string | undefined {
+    const [first] = this.parts.ledger.of(id);
+    return first?.recording.workspace.kind === 'in-place' ? first.recording.files : undefined;
+  }
+
+  #readFiles(id: string): Promise<string> {
     const { sessions, sandboxes, snapshots, recorder } = this.parts;
-    if (sessions.get(id).workspace.kind !== 'in-place') return { total: 0, files: [] };
-    const differences = await recorder.steady(id, async () => {
-      const now = await sandboxes.of(id).upkeep((handle) =>
-        snapshots.take(id, handle, filesScope(sessions.get(id)), undefined, {
-          keptAs: KEPT_AS,
-          tally: recorder.tally(id),
-        }),
-      );
-      return snapshots.compare(now, to.files);
-    });
-    const isFile = (entry: Entry | null) => entry !== null && entry.kind !== 'folder';
-    const files = differences
-      .filter(({ from, to }) => isFile(from) || isFile(to))
-      .map(({ way, from, to }) => ({
-        path: toText(way),
-        change: !isFile(to)
-          ? ('deleted' as const)
-          : isFile(from)
-            ? ('changed' as const)
-            : ('restored' as const),
-      }));
-    return { total: files.length, files: files.slice(0, MAX_LISTED_FILES) };
+    const options = { keptAs: KEPT_AS, tally: recorder.tally(id) };
+    return sandboxes
+      .of(id)
+      .upkeep((handle, signal) => snapshots.take(id, handle, filesScope(sessions.get(id)), signal, options));
   }
 
-  async #ask(id: string, to: Recording): Promise<void> {
-    const { total, files } = await this.#affected(id, to);
+  async #affected(id: string, to: string, base?: string): Promise<Affected[]> {
+    const { sessions, snapshots, recorder } = this.parts;
+    if (sessions.get(id).workspace.kind !== 'in-place') return [];
+    return recorder.steady(
+      id,
+      async () => (await planInPlace(snapshots, { now: await this.#readFiles(id), to, base })).files,
+    );
+  }
+
+  async #ask(id: string, to: string, base?: string): Promise<void> {
+    const files = await this.#affected(id, to, base);
+    const total = files.length;
     if (total === 0) return;
-    const lines = files.map(({ path, change }) => `${change.padEnd(8)}  ${path}`);
-    if (total > files.length) lines.push(`and ${total - files.length} more`);
+    const lines = files
+      .slice(0, MAX_LISTED_FILES)
+      .map(
+        ({ path, change, yours }) =>
+          `${change.padEnd(8)}  ${path}${yours ? '  (replaces your later change)' : ''}`,
+      );
+    if (total > lines.length) lines.push(`and ${total - lines.length} more`);
     const amount = total === 1 ? '1 file' : `${total} files`;
     throw new BerthError(
       'conflict',

@@ -1,6 +1,6 @@
 import type { Chat } from '../agent/chat.ts';
 import type { Row } from '../agent/items.ts';
-import { KEPT_TURNS } from '../agent/records.ts';
+import { KEPT_TURNS, treesOfTurn } from '../agent/records.ts';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import type { Foundation } from '../foundation.ts';
@@ -73,7 +73,14 @@ export class Ledger {
     const rows: Row[] = copy ? JSON.parse(await snapshots.readText(copy.tree)) : chat.all(id);
     return rows
       .filter((row) => row.seq <= seq)
-      .map((row) => (row.kind === 'end' && !undone.includes(row.seq) ? { ...row, undone: undefined } : row));
+      .map((row) => {
+        if (row.kind !== 'end') return row;
+        // The turn may have been undone or redone since.
+        return {
+          ...row,
+          undone: undone.includes(row.seq) ? (row.undone ?? { changed: [], unkept: [] }) : undefined,
+        };
+      });
   }
 
   async copyChat(id: string): Promise<NonNullable<Stored['chat']>> {
@@ -96,9 +103,8 @@ export class Ledger {
 
   /** A turn whose record has expired can still be read, but no longer reviewed. */
   #withoutLostRecord(row: Row): Row {
-    const lost = (tree: string | null) => tree !== null && !this.parts.snapshots.has(tree);
-    return row.kind === 'end' && (lost(row.before) || lost(row.after))
-      ? { ...row, before: null, after: null }
+    return row.kind === 'end' && !treesOfTurn(row).every((tree) => this.parts.snapshots.has(tree))
+      ? { ...row, before: null, after: null, saved: undefined }
       : row;
   }
 
@@ -106,7 +112,7 @@ export class Ledger {
     return rows
       .filter((row) => row.kind === 'end')
       .slice(-KEPT_TURNS)
-      .flatMap(({ before, after }) => [before ?? [], after ?? []].flat())
+      .flatMap(treesOfTurn)
       .filter((tree) => this.parts.snapshots.has(tree));
   }
 

@@ -13,7 +13,7 @@ import type { Snapshots } from './snapshots.ts';
 import type { Scope } from './tree.ts';
 
 /** Holds the sandbox's other processes still until it is disposed. */
-async function holdStill(handle: Handle, signal: AbortSignal): Promise<AsyncDisposable> {
+export async function holdStill(handle: Handle, signal: AbortSignal): Promise<AsyncDisposable> {
   const held = handle.messages('still.hold', null, z.literal('held'), { signal });
   await held.next();
   return { [Symbol.asyncDispose]: async () => void (await held.return(undefined)) };

@@ -15,11 +15,11 @@ import { resolveProject } from '../sessions/project.ts';
 import type { Resource } from '../store/claims.ts';
 import type { Recording } from './checkpoint.ts';
 import { DATA, openData, ROOT_USER } from './companions.ts';
+import { inUseOnHost } from './hostHolders.ts';
 import type { Ledger } from './ledger.ts';
+import { tellOfPaths, tellWhatWasLeft } from './notices.ts';
 import { filesScope } from './scopes.ts';
 import type { Snapshots } from './snapshots.ts';
-
-const MAX_NAMED_PATHS = 200;
 
 /** No git is running, so a lock is left from one that was held still. Then the branch takes this session's name. */
 const ADOPT_GIT = `
@@ -55,12 +55,11 @@ export class CheckpointRestorer implements Restorer {
       await handle.capture(gitCommand(['sh', '-c', ADOPT_GIT, 'sh', recorded, workspace.branch]));
     } else if (from) {
       // The user may be editing, so each file is replaced only while it is as the undoing checkpoint has it.
-      const { changed } = await snapshots.restore(handle, filesScope(work.session()), from, to.files);
-      this.#tell(
-        id,
-        'Some files changed during the rewind, or are read-only, and were left as they are.',
-        changed,
-      );
+      const left = await snapshots.restore(handle, filesScope(work.session()), from, to.files, {
+        spared: restoring.spared,
+        findInUse: (units) => inUseOnHost(workspace.path, units),
+      });
+      tellWhatWasLeft(this.parts.chat, id, left);
     }
     work.sessions.update(id, { restoring: { ...restoring, placed: true } });
   }
@@ -95,17 +94,13 @@ export class CheckpointRestorer implements Restorer {
       const ways = await this.parts.snapshots.rebuild(handle, root, null, tree, work.signal);
       missing.push(ways.map((way) => `${root.replace(/\/$/, '')}/${way}`));
     }
-    this.#tell(
+    tellOfPaths(
+      this.parts.chat,
       id,
       'Some installed files could not be brought back. Rebuild to install them again.',
       missing.flat(),
     );
     work.sessions.update(id, { restoring: undefined });
-  }
-
-  #tell(id: string, text: string, paths: string[]): void {
-    if (paths.length > 0)
-      this.parts.chat.add(id, { kind: 'notice', text, detail: paths.slice(0, MAX_NAMED_PATHS).join('\n') });
   }
 }
 

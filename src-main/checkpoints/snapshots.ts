@@ -1,11 +1,15 @@
 import path from 'node:path';
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
+import { nameToBytes } from '../files/names.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Home } from '../store/home.ts';
 import type { SnapshotStore } from '../store/snapshots.ts';
+import { type ApplyOptions, apply } from './apply.ts';
 import { capture } from './capture.ts';
-import { apply, compare } from './difference.ts';
+import { findDatabases } from './databases.ts';
+import { compare, type Difference } from './difference.ts';
+import { TreeLookup, withFile } from './lookup.ts';
 import { type Narrowed, narrow } from './narrow.ts';
 import { Objects } from './objects.ts';
 import { rebuild } from './rebuild.ts';
@@ -69,7 +73,7 @@ export class Snapshots {
   }
 
   /** Stores text as a snapshot of one file. */
-  takeText(sessionId: string, keptAs: string, text: string): Promise<string> {
+  takeText(sessionId: string, keptAs: string, text: string | Uint8Array): Promise<string> {
     return this.#add(sessionId, keptAs, async () => {
       const bytes = Buffer.from(text);
       const ref = await this.#objects.putBlob(bytes);
@@ -81,6 +85,29 @@ export class Snapshots {
     return this.#use(async () =>
       String(await this.#objects.blob((await this.#objects.tree(tree))[0]?.ref ?? '')),
     );
+  }
+
+  /** `tree` with the results of `takeText` put in, by their paths. A file that is new to it has the mode that `other` gives it. */
+  withTexts(
+    sessionId: string,
+    keptAs: string,
+    tree: string,
+    other: string,
+    texts: Record<string, string>,
+  ): Promise<string> {
+    const objects = this.#objects;
+    return this.#add(sessionId, keptAs, async () => {
+      const lookups = [tree, other].map((each) => new TreeLookup(objects, each));
+      let result = tree;
+      for (const [path, text] of Object.entries(texts)) {
+        const bytes = nameToBytes(path).toString('latin1');
+        const entries = await Promise.all(lookups.map((each) => each.at(bytes)));
+        const mode = entries.find((each) => each?.kind === 'file')?.mode ?? 0o644;
+        for (const file of await objects.tree(text))
+          result = await withFile(objects, result, bytes, { ...file, mode });
+      }
+      return result;
+    });
   }
 
   has(tree: string): boolean {
@@ -96,13 +123,17 @@ export class Snapshots {
     return this.#use(() => compare(this.#objects, from, to));
   }
 
+  databases(from: string, to: string, differences: Difference[]) {
+    return this.#use(() => findDatabases(this.#objects, from, to, differences));
+  }
+
   read(hash: string): Promise<Buffer> {
     return this.#use(() => this.#objects.blob(hash));
   }
 
   /** Changes what differs between two snapshots, and only where the sandbox still has it as `from` does. */
-  restore(handle: Handle, scope: Scope, from: string, to: string) {
-    return this.#use(async () => apply(this.#objects, handle, scope, await compare(this.#objects, from, to)));
+  restore(handle: Handle, scope: Scope, from: string, to: string, options?: ApplyOptions) {
+    return this.#use(() => apply(this.#objects, handle, scope, [from, to], options));
   }
 
   /** Lets a session keep snapshots that are kept already, which costs no space. */

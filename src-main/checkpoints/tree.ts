@@ -43,6 +43,12 @@ export const PIECE_BYTES = 1024 * 1024;
 /** The `ref` of an unkept entry that the layer below has. */
 export const INHERITED = 'inherited';
 
+/** What SQLite, and with the last DuckDB, adds to a database's name for the files that belong to it. */
+export const SIDE_FILES = ['-wal', '-shm', '-journal', '.wal'];
+
+/** Of a database's files. Every reader writes to this one, and the first to open the database makes it anew. */
+export const isSharedMemory = (path: string): boolean => path.endsWith('-shm');
+
 export const leftOut = (name: string, ref = ''): Entry => ({ name, kind: 'unkept', mode: 0, size: 0, ref });
 
 export const tooLargeToKeep = (name: string, mode: number, size: number, mtime: number): Entry => ({

@@ -58,6 +58,10 @@ export async function saveText(handle: Handle, { path, text, hash, encoding, con
   const bytes = target
     ? convertEncoding(original, encoding, target, text)
     : encodeEdit(original, text, encoding);
-  await writeWorkspaceFile(handle, path, bytes, hash);
-  return { hash: sha256(bytes), encoding: target ?? encoding, ...describeForm(bytes, target ?? encoding) };
+  const file = {
+    hash: sha256(bytes),
+    encoding: target ?? encoding,
+    ...describeForm(bytes, target ?? encoding),
+  };
+  return { ...(await writeWorkspaceFile(handle, path, bytes, hash)), file };
 }

@@ -5,6 +5,10 @@ import { MAX_FILE_BYTES, tooLargeToSave } from './limits.ts';
 const entries = z.array(
   z.object({ name: z.string().regex(/^(?!\.\.?$)[^/\0]+$/), folder: z.boolean(), link: z.boolean() }),
 );
+const realPath = z
+  .string()
+  .max(4096)
+  .refine((path) => path.split('/').every((name) => /^(?!\.\.?$)[^\0]+$/.test(name)));
 const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** Folders first, then by name. */
@@ -23,7 +27,7 @@ export async function readWorkspaceFile(
   return (await handle.call('files.read', { path, maxBytes }, z.null(), { maxBytes })).data;
 }
 
-/** Saves atomically. `ifMatch` is the SHA-256 that the file must still have, or `null` if it must be new. */
+/** Saves atomically. `ifMatch` is the SHA-256 that the file must still have, or `null` if it must be new. Gives the path that links led to. */
 export async function writeWorkspaceFile(
   handle: Handle,
   path: string,
@@ -31,7 +35,8 @@ export async function writeWorkspaceFile(
   ifMatch?: string | null,
 ) {
   if (bytes.length > MAX_FILE_BYTES) throw tooLargeToSave();
-  await handle.call('files.write', { path, ifMatch }, z.null(), { body: bytes });
+  const { result } = await handle.call('files.write', { path, ifMatch }, realPath, { body: bytes });
+  return { path: result, bytes };
 }
 
 export async function makeFolder(handle: Handle, path: string): Promise<void> {
@@ -53,9 +58,10 @@ export async function stampsOf(handle: Handle, paths: string[]): Promise<string[
     .result;
 }
 
-/** A file, or a link with its target as `bytes`. */
+/** A file, a folder without its contents, or a link with its target as `bytes`. */
 export interface Entry {
   link: boolean;
+  folder?: boolean;
   mode: number;
   bytes: Buffer;
 }
@@ -70,6 +76,6 @@ export async function readEntry(
   return result && { ...result, bytes: data };
 }
 
-export async function placeEntry(handle: Handle, path: string, { bytes, link, mode }: Entry): Promise<void> {
-  await handle.call('files.placeEntry', { path, link, mode }, z.null(), { body: bytes });
+export async function placeEntry(handle: Handle, path: string, { bytes, ...entry }: Entry): Promise<void> {
+  await handle.call('files.placeEntry', { path, ...entry }, z.null(), { body: bytes });
 }

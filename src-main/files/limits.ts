@@ -6,6 +6,9 @@ export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 export const tooLargeToSave = () =>
   new BerthError('too-large', `A file of over ${MAX_FILE_BYTES / 1024 ** 2} MB cannot be saved.`);
 
+/** The most that one delete in the tree keeps, so that it can be undone. */
+export const UNDOABLE_DELETE = { maxEntries: 5000, maxBytes: MAX_FILE_BYTES };
+
 /** The largest file that the editor opens as text. */
 export const MAX_TEXT_BYTES = 32 * 1024 * 1024;
 

@@ -1,6 +1,15 @@
+import { z } from 'zod';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
-import { placeEntry, readEntry, removeEntry, stampsOf, writeWorkspaceFile } from '../files/files.ts';
+import {
+  type Entry,
+  placeEntry,
+  readEntry,
+  removeEntry,
+  stampsOf,
+  writeWorkspaceFile,
+} from '../files/files.ts';
+import { UNDOABLE_DELETE } from '../files/limits.ts';
 import { nulList } from '../files/names.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { DiscardStore } from '../store/discards.ts';
@@ -8,6 +17,21 @@ import { MODE } from './changes.ts';
 import type { Hunk } from './hunks.ts';
 import { gitInside } from './inside.ts';
 import { readChanges } from './status.ts';
+
+/** Each write to the database waits for the disk, so small files go together. */
+const BYTES_PER_WRITE = 8 * 1024 * 1024;
+
+const listedSchema = z
+  .array(
+    z.object({
+      path: z.string().max(4096),
+      kind: z.enum(['file', 'folder', 'other']),
+      mode: z.int(),
+      stamp: z.string().max(100),
+    }),
+  )
+  .max(UNDOABLE_DELETE.maxEntries)
+  .nullable();
 
 interface Place {
   handle: Handle;
@@ -20,10 +44,19 @@ async function undoably(
   { handle, store, sessionId }: Place,
   paths: string[],
   work: () => Promise<void>,
+  read = (path: string) => readEntry(handle, path),
 ): Promise<number> {
   const discard = store.begin(sessionId);
   try {
-    for (const path of paths) store.keep(discard, path, await readEntry(handle, path));
+    let [batch, bytes]: [[string, Entry | null][], number] = [[], 0];
+    for (const path of paths) {
+      const entry = await read(path);
+      batch.push([path, entry]);
+      if ((bytes += entry?.bytes.length ?? 0) < BYTES_PER_WRITE) continue;
+      store.keep(discard, batch);
+      [batch, bytes] = [[], 0];
+    }
+    store.keep(discard, batch);
   } catch (error) {
     store.remove(discard);
     const { code, message } = problemOf(error);
@@ -65,32 +98,62 @@ export async function discardFiles(place: Place, wanted: string[]): Promise<numb
 
 export async function discardHunk(place: Place, hunk: Hunk): Promise<number> {
   const { after, takenBack } = await (await import('./hunks.ts')).readHunk(place.handle, 'unstaged', hunk);
-  return undoably(place, [hunk.path], () =>
-    writeWorkspaceFile(place.handle, hunk.path, takenBack, sha256(after)),
-  );
+  return undoably(place, [hunk.path], async () => {
+    await writeWorkspaceFile(place.handle, hunk.path, takenBack, sha256(after));
+  });
 }
 
-/** Undoes a discard, by default the last, unless one of its files has changed since. */
+/** Deletes a file, or a folder with all in it. Gives the number that undoes it, or `null` if nothing was there. */
+export async function deleteUndoably(place: Place, path: string): Promise<number | null> {
+  const { handle } = place;
+  const { result: listed } = await handle.call('files.listDeep', { path, ...UNDOABLE_DELETE }, listedSchema);
+  if (!listed) {
+    const limit = `${UNDOABLE_DELETE.maxEntries.toLocaleString('en')} files or ${UNDOABLE_DELETE.maxBytes / 1024 ** 2} MB`;
+    throw new BerthError(
+      'too-large',
+      `"${path}" has over ${limit}, which is more than Berth keeps for Undo.`,
+    );
+  }
+  if (listed.length === 0) return null;
+  const kept = new Map(listed.filter(({ kind }) => kind !== 'other').map((each) => [path + each.path, each]));
+  let bytesLeft = UNDOABLE_DELETE.maxBytes;
+  async function read(each: string): Promise<Entry | null> {
+    const { kind, mode = 0 } = kept.get(each) ?? {};
+    if (kind === 'folder') return { link: false, folder: true, mode, bytes: Buffer.alloc(0) };
+    const entry = await readEntry(handle, each, bytesLeft);
+    bytesLeft -= entry?.bytes.length ?? 0;
+    return entry;
+  }
+  const remove = async () => void (await handle.call('files.removeListed', { path, listed }, z.null()));
+  return undoably(place, [...kept.keys()], remove, read);
+}
+
+/** Undoes a discard or delete, by default the last, unless one of its files has changed since. */
 export async function undoDiscard(
   { handle, store, sessionId }: Place,
   discard = store.of(sessionId)[0],
 ): Promise<void> {
   if (discard === undefined || !store.of(sessionId).includes(discard))
-    throw new BerthError('not-found', 'There is no discard to undo.');
+    throw new BerthError('not-found', 'There is no discard or delete to undo.');
   const files = store.files(discard);
+  const isDelete = files.some(({ folder }) => folder);
   const stamps = await stampsOf(
     handle,
     files.map(({ path }) => path),
   );
   const changed = files.filter(
-    ({ stampAfter }, index) => stampAfter !== null && stampAfter !== stamps[index],
+    // A folder that is there again can take its files back.
+    ({ stampAfter, folder }, index) =>
+      stampAfter !== null && stampAfter !== stamps[index] && !(folder && stamps[index] === 'other'),
   );
   if (changed.length > 0) {
-    throw new BerthError('stale', 'Files have changed since the discard, so it was not undone.', {
+    throw new BerthError('stale', 'Files have changed since then, so it was not undone.', {
       detail: changed.map(({ path }) => path).join('\n'),
     });
   }
-  for (const { path } of files) {
+  for (const { path, stampAfter } of files) {
+    // A file that changed while its folder was being deleted was left, and is newer than its copy.
+    if (isDelete && stampAfter) continue;
     const entry = store.entry(discard, path);
     await (entry ? placeEntry(handle, path, entry) : removeEntry(handle, path, true));
   }

@@ -1,5 +1,6 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { holderOps } from './holders.ts';
 import type { Io } from './op.ts';
 import { relayOps } from './relay.ts';
 import { restoreOps } from './restore.ts';
@@ -8,6 +9,7 @@ import { snapshotOps } from './snapshot.ts';
 export const agentOps = {
   ...snapshotOps,
   ...restoreOps,
+  ...holderOps,
   ...relayOps,
 
   /** Puts a copy of an attachment where commands can use it. */

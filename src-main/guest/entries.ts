@@ -111,11 +111,13 @@ export const entryOps = {
 
   /** Puts back what `files.readEntry` gave. */
   async 'files.placeEntry'(
-    { path: name, link, mode }: { path: string; link: boolean; mode: number },
+    { path: name, link, folder, mode }: { path: string; link: boolean; folder?: boolean; mode: number },
     io: Io,
   ) {
     const entry = await entryPath(name);
     const [file, bytes] = [nameToBytes(entry), await buffer(io.body)];
+    // One that was made for its files, or has been made again, is kept.
+    if (folder) return mkdir(file, { recursive: true }).then(() => chmod(file, mode));
     await makeParent(entry);
     await rm(file, { force: true });
     if (link) return symlink(bytes, file);

@@ -7,7 +7,9 @@ import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { Queue } from '../common/queue.ts';
 import { nameToBytes, nameToText } from '../files/names.ts';
 import { entryOps, hashOf, SMALL_FILE_BYTES } from './entries.ts';
+import { WORKSPACE } from './layout.ts';
 import type { Io } from './op.ts';
+import { trashOps } from './trash.ts';
 import { walkOps } from './walk.ts';
 import { notice, watchOps } from './watch.ts';
 import { workspacePath } from './workspacePath.ts';
@@ -23,6 +25,7 @@ function open(file: Buffer, flags: fs.OpenMode, mode?: number) {
 
 export const fileOps = {
   ...entryOps,
+  ...trashOps,
   ...walkOps,
   ...watchOps,
 
@@ -86,5 +89,6 @@ export const fileOps = {
         throw error;
       }
     }, real);
+    return path.relative(WORKSPACE, real);
   },
 };

@@ -17,6 +17,7 @@ export type ServiceState =
 
 /** Marks a service's processes, so that all of them can be ended. */
 const SERVICE_VARIABLE = 'BERTH_SERVICE';
+export const serviceMark = (name: string): string => `${SERVICE_VARIABLE}=${name}`;
 /** The guest has killed everything long before. */
 const STOP_TIMEOUT_MS = 30_000;
 
@@ -141,7 +142,7 @@ export class Services {
     this.#show(id, run, { kind: 'stopping' });
     const { handle } = this.sandboxes.of(id);
     const endAll = () =>
-      handle.call('services.end', { mark: `${SERVICE_VARIABLE}=${name}` }, z.null(), {
+      handle.call('services.end', { mark: serviceMark(name) }, z.null(), {
         signal: AbortSignal.timeout(STOP_TIMEOUT_MS),
       });
     try {

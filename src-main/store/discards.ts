@@ -4,7 +4,7 @@ import type { Database } from './database.ts';
 /** For each session. */
 const KEPT_DISCARDS = 20;
 
-/** What each discard threw away, so that it can be undone. */
+/** What each discard, or delete in the file tree, threw away, so that it can be undone. */
 export class DiscardStore {
   constructor(private readonly db: Database) {}
 
@@ -20,11 +20,20 @@ export class DiscardStore {
     return Number(lastInsertRowid);
   }
 
-  /** `entry` is `null` where the discarded change was a deletion. */
-  keep(discard: number, path: string, entry: Entry | null): void {
-    this.db
-      .prepare('INSERT OR REPLACE INTO discarded VALUES (?, ?, NULL, ?, ?, ?)')
-      .run(discard, path, Number(entry?.link ?? false), entry?.mode ?? 0, entry?.bytes ?? null);
+  /** An entry is `null` where the discarded change was a deletion. */
+  keep(discard: number, entries: [path: string, entry: Entry | null][]): void {
+    const insert = this.db.prepare('INSERT OR REPLACE INTO discarded VALUES (?, ?, NULL, ?, ?, ?, ?)');
+    this.db.transaction(() => {
+      for (const [path, entry] of entries)
+        insert.run(
+          discard,
+          path,
+          Number(entry?.link ?? false),
+          entry?.mode ?? 0,
+          entry?.bytes ?? null,
+          Number(entry?.folder ?? false),
+        );
+    });
   }
 
   /** Notes what the discard left at each path. */
@@ -43,22 +52,24 @@ export class DiscardStore {
       .all(sessionId);
   }
 
-  /** Those that must be removed again come first, since a file to put back may need their place. */
+  /** Those that must be removed again come first, since a file to put back may need their place. Folders come last, the deepest first, since they may be read-only. */
   files(discard: number) {
     return this.db
-      .prepare<[number], { path: string; stampAfter: string | null }>(
-        'SELECT path, stamp_after AS stampAfter FROM discarded WHERE discard_id = ? ORDER BY bytes IS NOT NULL',
+      .prepare<[number], { path: string; stampAfter: string | null; folder: number }>(
+        'SELECT path, stamp_after AS stampAfter, folder FROM discarded WHERE discard_id = ? ORDER BY bytes IS NOT NULL, folder, rowid DESC',
       )
       .all(discard);
   }
 
   entry(discard: number, path: string): Entry | null {
     const row = this.db
-      .prepare<[number, string], { link: number; mode: number; bytes: Buffer | null }>(
-        'SELECT link, mode, bytes FROM discarded WHERE discard_id = ? AND path = ?',
+      .prepare<[number, string], { link: number; folder: number; mode: number; bytes: Buffer | null }>(
+        'SELECT link, folder, mode, bytes FROM discarded WHERE discard_id = ? AND path = ?',
       )
       .get(discard, path);
-    return row?.bytes ? { link: row.link === 1, mode: row.mode, bytes: row.bytes } : null;
+    return row?.bytes
+      ? { link: row.link === 1, folder: row.folder === 1, mode: row.mode, bytes: row.bytes }
+      : null;
   }
 
   remove(discard: number): void {

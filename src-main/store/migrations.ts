@@ -6,6 +6,7 @@ import { projects } from './migrations/005-projects.ts';
 
 import { checkpoints } from './migrations/006-checkpoints.ts';
 import { waysMigration } from './migrations/007-ways.ts';
+import { drafts } from './migrations/008-drafts.ts';
 
 /** Entry N takes the database from version N to N + 1. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
@@ -16,4 +17,5 @@ export const MIGRATIONS: readonly string[] = [
   projects,
   checkpoints,
   waysMigration,
+  drafts,
 ];

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { headline } from '../agent/clip.ts';
 import { BUILT_IN } from '../agent/external/presets.ts';
 import { answerer, type Crew } from '../agent/turn.ts';
+import type { Consent } from '../checkpoints/inPlace.ts';
 import { BerthError } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
@@ -220,8 +221,12 @@ export class Ways {
     return { total: files.length, files: files.slice(0, MAX_LISTED_FILES) };
   }
 
+  affected(id: string, wayId: string) {
+    return this.parts.checkpoints.affectedByAdopting(id, this.#way(id, wayId).id);
+  }
+
   /** Makes a way the session's state, and clears all ways away. If that fails, they all stay. */
-  keep(id: string, wayId: string, confirmed: boolean): Promise<void> {
+  keep(id: string, wayId: string, consent: Consent) {
     return this.#step(id, async () => {
       const way = this.#way(id, wayId);
       if (way.phase === 'checking') await this.runner.stop(wayId);
@@ -230,9 +235,10 @@ export class Ways {
           fix: 'Wait for it, or stop it.',
         });
       await this.#yieldPlaces(id, wayId);
-      await this.parts.checkpoints.adopt(id, wayId, { confirmed });
+      const { notices } = await this.parts.checkpoints.adopt(id, wayId, consent);
       this.store.remove(id, 'ways');
       await this.#tidy(id);
+      return { notices };
     });
   }
 

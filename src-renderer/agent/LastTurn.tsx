@@ -1,8 +1,9 @@
 import './agent.css';
 import { useQuery } from '@tanstack/react-query';
-import { CircleCheck, History, Undo2 } from 'lucide-react';
+import { CircleCheck, History, Redo2, Undo2 } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { rewind, useCheckpoints } from '../checkpoints/actions.tsx';
 import { openFile } from '../files/open.ts';
 import { PathLabel } from '../files/PathLabel.tsx';
 import { FileDiff } from '../git/FileDiff.tsx';
@@ -10,7 +11,7 @@ import { Button } from '../ui/Button.tsx';
 import { count, formatBytes } from '../ui/format.ts';
 import { Empty, Notice, ProblemState } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { reviewTurn, undoTurn, useReviewed } from './actions.tsx';
+import { isWhole, redoTurn, reviewTurn, undoTurn, useReviewed } from './actions.tsx';
 import { focusComposer } from './draft.ts';
 import { useActivity } from './notifications.ts';
 
@@ -84,6 +85,21 @@ function LeftAlone({ id, paths, why }: { id: string; paths: string[]; why: strin
   );
 }
 
+function PackagesLeft({ id, checkpoint, disabled }: { id: string; checkpoint: string; disabled: boolean }) {
+  const target = useCheckpoints(id).data?.find((each) => each.id === checkpoint);
+  const action = target && (
+    <Button small disabled={disabled} onClick={() => attempt(() => rewind(id, target))}>
+      Rewind…
+    </Button>
+  );
+  return (
+    <Notice tone="warning" actions={action}>
+      Installed packages changed too, and Undo turn leaves those. A rewind to before the turn brings them
+      back.
+    </Notice>
+  );
+}
+
 export default function LastTurn({ session: { id } }: { session: Session }) {
   const reviewed = useReviewed((all) => all[id]);
   const { data: turn, error, refetch } = useQuery(trpc.agent.turn.queryOptions({ id, seq: reviewed }));
@@ -134,7 +150,7 @@ export default function LastTurn({ session: { id } }: { session: Session }) {
     );
 
   const { undone } = turn;
-  const whole = undone?.changed.length === 0 && undone.unkept.length === 0;
+  const whole = undone !== null && isWhole(undone);
   const shown = turn.files.slice(0, pages * FILES_PER_PAGE);
   return (
     <section className="pane" aria-label="Last turn">
@@ -145,6 +161,11 @@ export default function LastTurn({ session: { id } }: { session: Session }) {
         {undone && <span className="badge">{whole ? 'Undone' : 'Partly undone'}</span>}
         <span className="grow" />
         {turn.seq !== last?.seq && toLast}
+        {undone && (
+          <Button icon={Redo2} disabled={working} onClick={() => attempt(() => redoTurn(id, turn.seq))}>
+            Redo turn
+          </Button>
+        )}
         <Button
           icon={Undo2}
           disabled={working || whole}
@@ -160,6 +181,20 @@ export default function LastTurn({ session: { id } }: { session: Session }) {
             This turn was cut short, so this includes whatever changed until the sandbox next started.
           </Notice>
         )}
+        {turn.rewindTo && <PackagesLeft id={id} checkpoint={turn.rewindTo} disabled={working} />}
+        {undone?.restarted && (
+          <Notice>Restarted {undone.restarted.join(', ')}, which had these files open.</Notice>
+        )}
+        <LeftAlone
+          id={id}
+          paths={turn.saved}
+          why={'got a save of yours during the turn, which Undo turn keeps:'}
+        />
+        <LeftAlone
+          id={id}
+          paths={undone?.inUse ?? []}
+          why="stayed untouched, being open in a program. Close it and undo again:"
+        />
         <LeftAlone id={id} paths={undone?.changed ?? []} why="changed after the turn and stayed untouched:" />
         <LeftAlone
           id={id}

@@ -10,6 +10,7 @@ import {
   Wrench,
 } from 'lucide-react';
 import { lazy, Suspense } from 'react';
+import { create } from 'zustand';
 import type { RowOf } from '../../src-main/agent/items.ts';
 import type { Answer } from '../../src-main/agent/permissions.ts';
 import { api } from '../api/client.ts';
@@ -36,6 +37,10 @@ const BADGES: Record<string, string> = { failed: 'Failed', denied: 'Denied', sto
 const visible = (text: string) =>
   text.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 
+/** The next question can appear under the pointer at once. The second half of a double press must not answer it. */
+const DOUBLE_PRESS_MS = 500;
+const useJustAnswered = create(() => false);
+
 interface Props {
   id: string;
   row: RowOf<'tool'>;
@@ -52,8 +57,13 @@ function Diffs({ row }: Pick<Props, 'row'>) {
 }
 
 function Question({ id, row }: Props) {
-  const answer = (answer: Answer) => () =>
-    attempt(() => api.agent.answer.mutate({ id, seq: row.seq, answer }));
+  const disabled = useJustAnswered();
+  const answer = (answer: Answer) => () => {
+    if (useJustAnswered.getState()) return;
+    useJustAnswered.setState(true, true);
+    setTimeout(() => useJustAnswered.setState(false, true), DOUBLE_PRESS_MS);
+    return attempt(() => api.agent.answer.mutate({ id, seq: row.seq, answer }));
+  };
   const answers = [
     { title: 'Allow once', keys: 'Mod+Alt+Y', run: answer('once') },
     { title: 'Allow for this session', run: answer('session') },
@@ -65,6 +75,7 @@ function Question({ id, row }: Props) {
       id: `agent.answer.${row.seq}.${each.title}`,
       group: 'Agent',
       icon: ShieldQuestion,
+      noRepeat: true,
     })),
   );
   return (
@@ -82,7 +93,11 @@ function Question({ id, row }: Props) {
             keys={keys}
             text={index === 1 ? 'Stop asking for this kind of action here' : title}
           >
-            <Button variant={index === 0 ? 'primary' : undefined} onClick={run}>
+            <Button
+              variant={index === 0 ? 'primary' : undefined}
+              disabled={disabled}
+              onClick={({ detail: clicks }) => clicks < 2 && run()}
+            >
               {title}
             </Button>
           </Tip>

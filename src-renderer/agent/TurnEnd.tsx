@@ -1,4 +1,4 @@
-import { CircleStop, GitCompareArrows, Undo2 } from 'lucide-react';
+import { CircleStop, GitCompareArrows, Redo2, Undo2 } from 'lucide-react';
 import type { RowOf } from '../../src-main/agent/items.ts';
 import { api } from '../api/client.ts';
 import { runCommand } from '../commands/registry.ts';
@@ -6,7 +6,7 @@ import { Button, IconButton } from '../ui/Button.tsx';
 import { count } from '../ui/format.ts';
 import { ProblemNotice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { reviewTurn, undoTurn } from './actions.tsx';
+import { isWhole, redoTurn, reviewTurn, undoTurn } from './actions.tsx';
 
 export function formatDuration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
@@ -57,10 +57,7 @@ export function TurnEnd({
           <span className="grow truncate">
             {count(files, 'file')} changed
             {undone ? (
-              <span className="muted">
-                {' '}
-                · {undone.changed.length + undone.unkept.length > 0 ? 'partly undone' : 'undone'}
-              </span>
+              <span className="muted"> · {isWhole(undone) ? 'undone' : 'partly undone'}</span>
             ) : (
               ms > 0 && <span className="muted"> · {formatDuration(ms)}</span>
             )}
@@ -71,6 +68,14 @@ export function TurnEnd({
               icon={Undo2}
               label="Undo this turn"
               onClick={() => attempt(() => undoTurn(id, seq, files))}
+            />
+          )}
+          {last && undone && (
+            <IconButton
+              small
+              icon={Redo2}
+              label="Redo this turn"
+              onClick={() => attempt(() => redoTurn(id, seq))}
             />
           )}
           <Button small onClick={() => reviewTurn(id, last ? undefined : seq)}>

@@ -1,8 +1,9 @@
 import { create } from 'zustand';
+import type { Undone } from '../../src-main/agent/items.ts';
 import { api, fetchBytes, ProblemError, type Session } from '../api/client.ts';
 import { remember } from '../api/remembered.ts';
 import { showTab } from '../shell/navigation.ts';
-import { confirm } from '../ui/Dialog.tsx';
+import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { count, formatBytes } from '../ui/format.ts';
 import { Notice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
@@ -18,16 +19,33 @@ export function reviewTurn(id: string, seq?: number): void {
   showTab(id, 'changes');
 }
 
+export const isWhole = ({ changed, unkept, inUse = [] }: Undone): boolean =>
+  changed.length + unkept.length + inUse.length === 0;
+
+const restartsOf = ({ restarted }: Undone) => (restarted ? ` Restarted ${restarted.join(', ')}.` : '');
+
 export async function undoTurn(id: string, seq: number, files: number): Promise<void> {
-  const agreed = await confirm({
-    title: 'Undo this turn?',
-    description: `${count(files, 'file')} will be put back as before the turn. Any that has changed since is left as it is.`,
-    label: 'Undo turn',
-  });
-  if (!agreed) return;
-  const { changed, unkept } = await api.agent.undo.mutate({ id, seq });
-  if (changed.length + unkept.length > 0) reviewTurn(id, seq);
-  else toast('The turn was undone.');
+  async function run() {
+    const undone = await api.agent.undo.mutate({ id, seq });
+    const turn = await api.agent.turn.query({ id, seq });
+    if (!isWhole(undone) || turn?.rewindTo || turn?.saved.length) reviewTurn(id, seq);
+    else toast(`The turn was undone.${restartsOf(undone)}`, { label: 'Redo', run: () => redoTurn(id, seq) });
+  }
+  await openDialog(
+    <Dialog
+      title="Undo this turn?"
+      description={`${count(files, 'file')} will be put back as before the turn. What you saved during it, and any file that has changed since, stays. Services that have them open restart. You can redo it.`}
+      action={{ label: 'Undo turn', run }}
+    />,
+  );
+}
+
+export async function redoTurn(id: string, seq: number): Promise<void> {
+  const redone = await api.agent.redo.mutate({ id, seq });
+  const what = isWhole(redone)
+    ? 'The turn was redone.'
+    : 'The turn was partly redone. The chat names what was left.';
+  toast(what + restartsOf(redone));
 }
 
 export async function installAgent(

@@ -7,6 +7,7 @@ import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';
 import { toast } from '../ui/toasts.tsx';
+import { AffectedFiles } from './AffectedFiles.tsx';
 
 export type Checkpoint = Outputs['checkpoints']['list'][number];
 
@@ -26,46 +27,36 @@ async function during<T>(id: string, words: string, work: () => Promise<T>): Pro
 
 export const titleOf = ({ reason, label }: Checkpoint) => (reason === 'turn' ? `Before “${label}”` : label);
 
-const CHANGES = { changed: 'Changed', restored: 'Restored', deleted: 'Deleted' };
-
-function Affected({ total, files }: Outputs['checkpoints']['affected']) {
-  return (
-    <>
-      <p>
-        {count(total, 'file')} in your folder will change, your own edits included. Its git history stays.
-      </p>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
-      <ul className="checkpoint-files" aria-label="Files that will change" tabIndex={0}>
-        {files.map(({ path, change }) => (
-          <li key={path} className="row" data-change={change}>
-            <span className="grow truncate mono" title={path}>
-              {path}
-            </span>
-            <span className="small">{CHANGES[change]}</span>
-          </li>
-        ))}
-        {total > files.length && <li className="muted">and {count(total - files.length, 'more file')}</li>}
-      </ul>
-    </>
-  );
+/** What a rewind or Keep left undone. It stays until it is dismissed, and in the chat for good. */
+export function toastNotices(notices: Outputs['checkpoints']['rewind']['notices']): void {
+  for (const { text, detail } of notices) toast({ code: 'conflict', message: text, detail });
 }
 
 /** Asks, then rewinds. Says whether it did. */
 export async function rewind(id: string, target: Checkpoint): Promise<boolean> {
   const input = { id, checkpoint: target.id };
-  const affected = await during(id, 'Comparing files', () => api.checkpoints.affected.mutate(input));
+  const listed = await during(id, 'Comparing files', () => api.checkpoints.affected.mutate(input));
   const undoing = target.reason === 'undo';
   const agreed = await confirm({
     title: undoing ? 'Undo the rewind?' : 'Rewind to here?',
     description:
       'Files, packages, databases and the chat go back to how they were. Services restart and terminals end. The present is kept as a checkpoint, so you can come back.',
     label: undoing ? 'Undo rewind' : 'Rewind',
-    children: affected.total > 0 && <Affected {...affected} />,
+    children: listed.length > 0 && (
+      <>
+        <p>
+          {count(listed.length, 'file')} in your folder will change, your own edits included. Its git history
+          stays.
+        </p>
+        <AffectedFiles files={listed} />
+      </>
+    ),
   });
   if (!agreed) return false;
-  await during(id, 'Rewinding', () =>
-    api.checkpoints.rewind.mutate({ ...input, confirmed: affected.total > 0 }),
+  const { notices } = await during(id, 'Rewinding', () =>
+    api.checkpoints.rewind.mutate({ ...input, listed }),
   );
+  toastNotices(notices);
   return true;
 }
 

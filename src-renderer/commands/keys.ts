@@ -1,6 +1,8 @@
 import { isMac } from '../ui/platform.ts';
 
-export type KeyPress = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'altKey' | 'shiftKey'>;
+export type KeyPress = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'altKey' | 'shiftKey'> & {
+  repeat?: boolean;
+};
 
 /** `keys` is such as `Mod+Shift+M`, where Mod is Cmd on a Mac and Ctrl elsewhere. */
 export function matchesKeys(keys: string, press: KeyPress): boolean {

@@ -13,6 +13,8 @@ export interface Command {
   keys?: string;
   /** Its keys work in a terminal too, where Ctrl and a letter otherwise belong to the shell. */
   inTerminal?: boolean;
+  /** Holding its keys down runs it only once. */
+  noRepeat?: boolean;
   /** Left out of the palette. */
   hidden?: boolean;
   disabled?: boolean;
@@ -44,7 +46,7 @@ export function runKeys(press: KeyPress, inTerminal = false): boolean {
   if (isDialogOpen()) return false;
   const command = availableCommands().find(({ keys }) => keys && matchesKeys(keys, press));
   if (!command || (inTerminal && !command.inTerminal && !(isMac && press.metaKey))) return false;
-  void attempt(command.run);
+  if (!(press.repeat && command.noRepeat)) void attempt(command.run);
   return true;
 }
 

@@ -21,6 +21,7 @@ import {
   useBuffers,
 } from './buffers.ts';
 import { Conflict } from './Conflict.tsx';
+import { OtherUnsaved } from './OtherUnsaved.tsx';
 import { useJump } from './open.ts';
 import { extensionOf, readable } from './paths.ts';
 import { isPicture, Picture } from './pictures.tsx';
@@ -123,6 +124,7 @@ export function FileView({ id, path, active, revision }: Props) {
           }
         />
       )}
+      {buffer && <OtherUnsaved buffer={buffer} />}
       {buffer?.conflict && <Conflict buffer={buffer} disk={buffer.conflict} />}
       <Suspense fallback={<Empty title="Opening…" />}>
         {!buffer ? (

@@ -1,8 +1,9 @@
 import { useState } from 'react';
 import { api, fetchBytes, ProblemError, problemOf } from '../api/client.ts';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
-import { Field, Input } from '../ui/form.tsx';
+import { Checkbox, Field, Input } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';
+import { Notice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
 import {
   bufferOf,
@@ -98,22 +99,51 @@ export const renameEntry = (id: string, path: string) =>
     />,
   );
 
-export function deleteEntry(id: string, path: string, folder: boolean) {
-  const open = buffersOf(id).filter((buffer) => isWithin(buffer.path, path));
+function DeleteDialog({ id, path, folder }: { id: string; path: string; folder: boolean }) {
+  const [tooLarge, setTooLarge] = useState<string>();
+  // Asked apart, so that a double click on Delete cannot answer it.
+  const [agreed, setAgreed] = useState(false);
+  const name = readable(nameOf(path));
+  const isGone = (each: string) => isWithin(each, path) && !isDirty(bufferOf(id, each));
   async function run() {
-    await api.files.remove.mutate({ id, path });
-    changeTabs(id, (tab) => (isWithin(tab.path, path) ? null : tab));
-    for (const buffer of open) closeBuffer(id, buffer.path);
+    let discard: number | null;
+    try {
+      discard = await api.files.remove.mutate({ id, path, forGood: tooLarge !== undefined });
+    } catch (error) {
+      if (problemOf(error).code !== 'too-large') throw error;
+      setTooLarge(problemOf(error).message);
+      return false;
+    }
+    changeTabs(id, (tab) => (isGone(tab.path) ? null : tab));
+    for (const buffer of buffersOf(id)) if (isGone(buffer.path)) closeBuffer(id, buffer.path);
+    if (discard !== null)
+      toast(`Deleted ${name}`, { label: 'Undo', run: () => api.git.undoDiscard.mutate({ id, discard }) });
   }
-  const what = `${folder ? 'The folder and all that is in it' : 'The file'}${open.some(isDirty) ? ', with your unsaved edits,' : ''}`;
-  return openDialog(
+  const dirty = buffersOf(id).some((buffer) => isWithin(buffer.path, path) && isDirty(buffer));
+  const what = `${folder ? 'The folder and all that is in it' : 'The file'} will be deleted.`;
+  return (
     <Dialog
-      title={`Delete ${readable(nameOf(path))}?`}
-      description={`${what} will be deleted. Only what git has a copy of can be restored.`}
-      action={{ label: 'Delete', danger: true, run }}
-    />,
+      title={`Delete ${name}${tooLarge ? ' for good' : ''}?`}
+      description={`${what} ${tooLarge ? 'This cannot be undone.' : 'You can undo this.'}${dirty ? ' Your unsaved edits stay open.' : ''}`}
+      action={{
+        label: tooLarge ? 'Delete for good' : 'Delete',
+        danger: true,
+        run,
+        disabled: Boolean(tooLarge) && !agreed,
+      }}
+    >
+      {tooLarge && <Notice tone="warning">{tooLarge}</Notice>}
+      {tooLarge && (
+        <Checkbox checked={agreed} onChange={setAgreed}>
+          Delete it without a way back
+        </Checkbox>
+      )}
+    </Dialog>
   );
 }
+
+export const deleteEntry = (id: string, path: string, folder: boolean) =>
+  openDialog(<DeleteDialog id={id} path={path} folder={folder} />);
 
 export async function closeTab(id: string, tab: EditorTab): Promise<void> {
   if (!tab.diff && isDirty(bufferOf(id, tab.path))) {

@@ -1,8 +1,9 @@
 import { create } from 'zustand';
 import type { Problem } from '../../src-main/common/errors.ts';
 import type { Opened } from '../../src-main/files/editor.ts';
+import type { Unsaved } from '../../src-main/store/unsaved.ts';
 import { api, problemOf } from '../api/client.ts';
-import { keepUnsaved, recoverUnsaved } from './unsaved.ts';
+import { keepUnsaved, recoverUnsaved, switchUnsaved } from './unsaved.ts';
 
 type TextFile = Extract<Opened, { kind: 'text' }>;
 
@@ -36,11 +37,10 @@ export const isDirty = (buffer: Buffer | undefined): boolean =>
 
 function put(buffer: Buffer): void {
   const { id, path, file, text } = buffer;
-  const wasDirty = isDirty(bufferOf(id, path));
   useBuffers.setState({ [bufferKey(id, path)]: buffer });
   if (isDirty(buffer) && file.kind === 'text')
     keepUnsaved(id, path, { text, hash: hashOf(file), encoding: file.encoding });
-  else if (wasDirty) keepUnsaved(id, path, null);
+  else if (!isDirty(buffer)) keepUnsaved(id, path, null);
 }
 
 function change(id: string, path: string, next: (buffer: Buffer) => Partial<Buffer>): void {
@@ -62,30 +62,44 @@ function inTurn<T>(id: string, path: string, work: () => Promise<T>): Promise<T>
 
 const following = (file: Opened) => ({ file, text: textOf(file), conflict: null, problem: undefined });
 
-async function load(id: string, path: string): Promise<void> {
-  const unsaved = await recoverUnsaved(id, path);
+/** A file as it is on disk, with unsaved text on top. */
+async function read(id: string, path: string, unsaved: Unsaved | null): Promise<Buffer> {
   const disk = (await api.files.open.query({ id, path }).catch((error) => {
     // Unsaved text is shown even where its file can no longer be read.
     if (!unsaved || problemOf(error).code !== 'invalid') throw error;
   })) ?? { kind: 'missing' };
   const fresh = { id, path, ...following(disk) };
-  if (!unsaved) return put(fresh);
+  if (!unsaved) return fresh;
   const { text, hash, encoding } = unsaved;
   if (hash !== null && hash === hashOf(disk)) {
     const file =
       (disk.kind === 'text' && disk.encoding === encoding
         ? null
         : await api.files.open.query({ id, path, encoding })) ?? disk;
-    put({ ...fresh, file, text });
-  } else if (disk.kind === 'text' && disk.text === text) put(fresh);
-  else
-    put({
-      ...fresh,
-      text,
-      conflict: disk,
-      file: { kind: 'text', hash: hash ?? '', text: '', encoding, bom: false, endings: 'LF' },
-    });
-  if (!isDirty(bufferOf(id, path))) keepUnsaved(id, path, null);
+    return { ...fresh, file, text };
+  }
+  if (disk.kind === 'text' && disk.text === text) return fresh;
+  return {
+    ...fresh,
+    text,
+    conflict: disk,
+    file: { kind: 'text', hash: hash ?? '', text: '', encoding, bom: false, endings: 'LF' },
+  };
+}
+
+async function load(id: string, path: string): Promise<void> {
+  put(await read(id, path, await recoverUnsaved(id, path)));
+}
+
+/** Shows another window's unsaved text of a file. This window's own stays stored, to be switched back to. */
+export function switchBuffer(id: string, path: string, version: string): Promise<void> {
+  return inTurn(id, path, async () => {
+    const unsaved = await api.files.unsaved.query({ id, path, version });
+    if (!unsaved) return;
+    const buffer = await read(id, path, unsaved);
+    switchUnsaved(id, path, version, unsaved);
+    put(buffer);
+  });
 }
 
 async function follow({ id, path, file, conflict, encoding }: Buffer): Promise<void> {

@@ -78,7 +78,7 @@ export function useFileCommands(session: Session): void {
       },
       {
         id: 'git.undoDiscard',
-        title: 'Undo the last discard',
+        title: 'Undo the last discard or delete',
         icon: Undo2,
         disabled,
         run: () => undoDiscard(id),

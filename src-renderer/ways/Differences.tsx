@@ -14,8 +14,14 @@ const PAGE_FILES = 25;
 type Changed = Outputs['ways']['diff']['files'][number];
 
 /** Asked anew each time, because a running app changes its own files. */
-export const useDifferences = (sides: { id: string; kind: Kind; from: string; to: string }) =>
-  useQuery({ ...trpc.ways.diff.queryOptions(sides), gcTime: 0, staleTime: 0, refetchOnWindowFocus: false });
+export const useDifferences = (sides: { id: string; kind: Kind; from: string; to: string }, enabled = true) =>
+  useQuery({
+    ...trpc.ways.diff.queryOptions(sides),
+    enabled,
+    gcTime: 0,
+    staleTime: 0,
+    refetchOnWindowFocus: false,
+  });
 
 export function FileLine({ file: { path, from, to }, note }: { file: Changed; note?: string }) {
   return (

@@ -15,20 +15,21 @@ import { useEffect, useState } from 'react';
 import { useActivity } from '../agent/notifications.ts';
 import { formatDuration } from '../agent/TurnEnd.tsx';
 import { useChat } from '../agent/useChat.ts';
-import { api, problemOf, type Session } from '../api/client.ts';
+import { api, type Session } from '../api/client.ts';
 import { remember } from '../api/remembered.ts';
 import { runCommand, useCommands } from '../commands/registry.ts';
 import { Counts } from '../git/Diff.tsx';
 import { selectSession } from '../shell/navigation.ts';
-import { Button, IconButton, Spinner } from '../ui/Button.tsx';
+import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { count } from '../ui/format.ts';
 import { Output } from '../ui/Output.tsx';
-import { Empty, Notice, ProblemNotice, ProblemState } from '../ui/states.tsx';
-import { attempt, toast } from '../ui/toasts.tsx';
-import { Differences, FileLine, useDifferences } from './Differences.tsx';
+import { Empty, Notice, ProblemState } from '../ui/states.tsx';
+import { attempt } from '../ui/toasts.tsx';
+import { Differences } from './Differences.tsx';
 import { ErrorsFact, Fact, Head } from './facts.tsx';
-import { type Comparison, isBusy, showCompare, type Way } from './mode.ts';
+import { KeepDialog } from './KeepDialog.tsx';
+import { type Comparison, isBusy, type Way } from './mode.ts';
 
 interface Props {
   owner: Session;
@@ -41,51 +42,6 @@ const retry = ({ owner, way }: Props) => api.ways.retry.mutate({ id: owner.id, w
 function openWay({ id }: Way): void {
   remember('panel/chat/open', true);
   selectSession(id);
-}
-
-function KeepDialog({ owner: { id, inPlace }, comparison, way }: Props) {
-  const { data, error, refetch, isFetching } = useDifferences({ id, kind: 'ways', from: id, to: way.id });
-  async function keep() {
-    await api.ways.keep.mutate({ id, way: way.id, confirmed: true });
-    showCompare(id, null);
-    toast(`Kept ${way.name}. The timeline in the chat can rewind it.`);
-  }
-  const others = comparison.ways.length - 1;
-  return (
-    <Dialog
-      title={`Keep ${way.name}?`}
-      description={`Its files, data and chat become this session's, as a step that you can rewind.${others > 0 ? ` The other ${others > 1 ? `${others} ways are` : 'way is'} deleted.` : ''}`}
-      action={{ label: `Keep ${way.name}`, run: keep, disabled: inPlace && (!data || isFetching) }}
-    >
-      {error && (
-        <ProblemNotice
-          problem={problemOf(error)}
-          actions={
-            <Button small onClick={() => refetch()}>
-              Try again
-            </Button>
-          }
-        />
-      )}
-      {!data && !error && (
-        <p className="row muted">
-          <Spinner />
-          Comparing the files…
-        </p>
-      )}
-      {data && (
-        <div>
-          <h3>
-            {count(data.total, 'file')} will change{inPlace && ' in your project folder'}
-          </h3>
-          {inPlace && <p className="field-hint">Caches, such as .next, change too and are not listed.</p>}
-          {data.files.map((file) => (
-            <FileLine key={file.path} file={file} />
-          ))}
-        </div>
-      )}
-    </Dialog>
-  );
 }
 
 export function WayHead(props: Props) {

@@ -10,11 +10,16 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { apply } from '../../src-main/checkpoints/apply.ts';
 import { capture } from '../../src-main/checkpoints/capture.ts';
-import { apply, compare } from '../../src-main/checkpoints/difference.ts';
+import { findDatabases } from '../../src-main/checkpoints/databases.ts';
+import { compare } from '../../src-main/checkpoints/difference.ts';
+import { parseLsof } from '../../src-main/checkpoints/hostHolders.ts';
+import { planInPlace } from '../../src-main/checkpoints/inPlace.ts';
 import { narrow } from '../../src-main/checkpoints/narrow.ts';
 import { Objects } from '../../src-main/checkpoints/objects.ts';
+import { changesPackages } from '../../src-main/checkpoints/packages.ts';
 import { rebuild } from '../../src-main/checkpoints/rebuild.ts';
 import { expired } from '../../src-main/checkpoints/retention.ts';
 import { agentOps } from '../../src-main/guest/agent.ts';
@@ -51,7 +56,7 @@ function open(limits = {}) {
     objects,
     scope,
     take: (meddle?) => capture(objects, handleWith(meddle), scope),
-    restore: async (from, to) => apply(objects, handleWith(), scope, await compare(objects, from, to)),
+    restore: async (from, to) => apply(objects, handleWith(), scope, [from, to]),
   };
 }
 
@@ -203,9 +208,9 @@ test('a change to a large file stores one piece, and is reversed only while the 
   const before = await exactly(opened);
   writeFileSync(file, changedAt(2_000_000));
   const tally = { bytes: 0 };
-  const differences = await compare(objects, await exactly(opened, tally), before);
+  const after = await exactly(opened, tally);
   expect(tally.bytes).toBe(1024 * 1024);
-  const restore = () => apply(objects, handleWith(), { ...scope, exact: { since: 0 } }, differences);
+  const restore = () => apply(objects, handleWith(), { ...scope, exact: { since: 0 } }, [after, before]);
   expect((await restore()).changed).toEqual([]);
   expect(readFileSync(file).equals(bytes)).toBe(true);
   writeFileSync(file, changedAt(5));
@@ -229,4 +234,133 @@ test('retention keeps the newest of each kind, within its numbers and its size',
       expect(keptTurns).toEqual(turns.slice(-[5, 4, 3, 2].find(fits)));
     }),
   );
+});
+
+describe('a database', () => {
+  const page = (text) => `SQLite format 3\0${text}`.padEnd(512);
+  const contents = (root) =>
+    Object.fromEntries(
+      readdirSync(root, { recursive: true })
+        .filter((name) => lstatSync(path.join(root, name)).isFile())
+        .map((name) => [name, readFileSync(path.join(root, name), 'utf8')]),
+    );
+  const reset = (root, files) => {
+    for (const name of readdirSync(root)) rmSync(path.join(root, name), { recursive: true });
+    writeFiles(root, files);
+  };
+  const some = (...values) => fc.constantFrom(...values);
+  const sqlite = fc.record(
+    { 'app.db': some(page('a'), page('b')), 'app.db-wal': some('1', '2'), 'app.db-journal': some('3') },
+    { requiredKeys: ['app.db'] },
+  );
+  const postgres = fc.record(
+    { 'pg/PG_VERSION': some('16'), 'pg/global/control': some('1', '2'), 'pg/base/1/table': some('a', 'b') },
+    { requiredKeys: ['pg/PG_VERSION', 'pg/global/control'] },
+  );
+
+  test.each([
+    ['in a file', sqlite],
+    ['in a folder', postgres],
+  ])('%s comes back as one or not at all', async (_, files) => {
+    const { root, take, restore } = open({ maxFileBytes: 1000 });
+    const state = fc.oneof({ arbitrary: files, weight: 5 }, { arbitrary: fc.constant({}), weight: 1 });
+    await fc.assert(
+      fc.asyncProperty(state, state, fc.option(files, { freq: 2 }), async (before, after, later) => {
+        reset(root, before);
+        const to = await take();
+        reset(root, after);
+        const from = await take();
+        if (later) reset(root, later);
+        const { changed } = await restore(from, to);
+        const untouched = changed.length > 0 || from === to;
+        expect(contents(root)).toEqual({ ...(untouched ? (later ?? after) : before) });
+        if (!later) expect(changed).toEqual([]);
+      }),
+      { seed: 12, numRuns: 60 },
+    );
+  });
+
+  test('stays whole if one of its files cannot be written, or was too large to record', async () => {
+    const { root, take, restore, objects, scope } = open({ maxFileBytes: 1000 });
+    reset(root, { 'app.db': page('a'), 'app.db-wal': 'old' });
+    const to = await take();
+    reset(root, { 'app.db': page('a').repeat(3), 'app.db-wal': 'old' });
+    const tooLarge = await take();
+    const now = { 'app.db': page('b'), 'app.db-wal': 'new' };
+    reset(root, now);
+    const from = await take();
+
+    let writes = 0;
+    const handle = handleWith();
+    const full = {
+      call: (op, input, ...rest) =>
+        op === 'snapshot.replace' && input.to && ++writes === 2
+          ? Promise.reject(new Error('The disk is full.'))
+          : handle.call(op, input, ...rest),
+    };
+    await expect(apply(objects, full, scope, [from, to])).rejects.toThrow('The disk is full.');
+    expect(await restore(from, tooLarge)).toEqual({ changed: [], unkept: ['app.db', 'app.db-wal'] });
+    expect(contents(root)).toEqual(now);
+  });
+
+  test("is kept from a way as one, while the user's other changes and every .git stay", async () => {
+    const { root, take, objects } = open({ maxFileBytes: 1000 });
+    const tree = (files) => {
+      reset(root, { 'app.db': page('a'), 'app.db-wal': '1', mine: '1', ...files });
+      return take();
+    };
+    const base = await tree({});
+    const to = await tree({ 'app.db-wal': 'way', 'lib/.git/config': 'planted', made: 'way' });
+    const now = await tree({ 'app.db': page('user'), mine: '2', later: 'user' });
+    const snapshots = {
+      compare: (...trees) => compare(objects, ...trees),
+      databases: (...input) => findDatabases(objects, ...input),
+    };
+    const { files, spared } = await planInPlace(snapshots, { now, to, base });
+    expect(files).toEqual([
+      { path: 'app.db', change: 'changed', yours: true },
+      { path: 'app.db-wal', change: 'changed', yours: true },
+      { path: 'made', change: 'restored' },
+    ]);
+    expect(spared).toEqual(['later', 'lib/.git', 'lib/.git/config', 'mine']);
+    const unlisted = async (...input) => (await planInPlace(snapshots, ...input)).unlisted;
+    expect(await unlisted({ now, to, base }, files.slice(1))).toEqual(['app.db', 'app.db-wal']);
+
+    // Opening a database to read it is no change, by a way or after a dialog.
+    const read = await tree({ 'app.db-shm': 'index', 'app.db-journal': '' });
+    expect((await planInPlace(snapshots, { now, to: read, base })).files).toEqual([]);
+    const listed = (await planInPlace(snapshots, { now: base, to })).files;
+    expect(await unlisted({ now: read, to }, listed)).toEqual([]);
+  });
+});
+
+test('packages count as changed by what was installed or removed, and not by caches', () => {
+  const [file, folder, inherited] = [
+    { kind: 'file' },
+    { kind: 'folder' },
+    { kind: 'unkept', ref: 'inherited' },
+  ];
+  const changes = (...rows) =>
+    changesPackages(
+      rows.map(([way, from, to]) => ({ way, from, to })),
+      () => true,
+    );
+  const opened = [
+    ['left', inherited, folder],
+    ['left/index.js', null, inherited],
+  ];
+  expect(changes(['.vite', null, folder], ['.vite/deps.js', null, file])).toBe(false);
+  expect(changes(...opened, ['left/__pycache__', null, folder])).toBe(false);
+  expect(changes(...opened)).toBe(true);
+  expect(changes(['left', inherited, null])).toBe(true);
+  expect(changes(['new', null, folder], ['new/index.js', null, file])).toBe(true);
+});
+
+test("lsof's list gives the open files of a folder, but not those of a Podman machine", () => {
+  const output =
+    'p1\ncnode\nf3\nau\nn/p/app.db\nf4\nar\nn/p/caf\\xc3\\xa9\nf5\naw\nn/other/x\np2\ncvfkit\nf3\nau\nn/p/vm.db\n';
+  expect([...parseLsof(output, '/p')]).toEqual([
+    ['app.db', true],
+    ['caf\xc3\xa9', false],
+  ]);
 });

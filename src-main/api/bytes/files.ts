@@ -12,7 +12,7 @@ const fileEndpoint: ByteEndpoint = async (bench, query, request, response) => {
     const bytes = await readAll(request, MAX_FILE_BYTES, tooLargeToSave);
     await sandbox.wake();
     const ifMatch = request.headers['if-none-match'] === '*' ? null : request.headers['if-match'];
-    await writeWorkspaceFile(sandbox.handle, path, bytes, ifMatch);
+    await bench.records.userSave(sandbox.id, () => writeWorkspaceFile(sandbox.handle, path, bytes, ifMatch));
     response.writeHead(204, { etag: sha256(bytes) }).end();
   } else {
     if (query.has('wake')) await sandbox.wake();

@@ -59,6 +59,7 @@ export const agentRouter = router({
 
   turn: turnProcedure.query(({ ctx, input }) => ctx.bench.records.describe(input.id, input.seq)),
   undo: turnProcedure.mutation(({ ctx, input }) => ctx.bench.turns.undo(input.id, input.seq)),
+  redo: turnProcedure.mutation(({ ctx, input }) => ctx.bench.turns.redo(input.id, input.seq)),
   recorded: procedure
     .input(z.object({ hash: z.string().regex(/^[0-9a-f]{64}$/) }))
     .query(({ ctx, input }) => ctx.bench.records.text(input.hash)),

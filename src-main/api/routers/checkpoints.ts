@@ -1,10 +1,9 @@
 import { z } from 'zod';
+import { consentSchema } from '../../checkpoints/inPlace.ts';
 import { RETENTION } from '../../checkpoints/retention.ts';
 import { nameSchema } from '../../sessions/create.ts';
 import { viewOf } from '../../sessions/view.ts';
 import { procedure, router, sessionProcedure } from '../trpc.ts';
-
-const confirmed = z.boolean().optional();
 
 export const checkpointsRouter = router({
   list: sessionProcedure.query(({ ctx, input }) => ctx.bench.checkpoints.list(input.id)),
@@ -18,10 +17,10 @@ export const checkpointsRouter = router({
     .mutation(({ ctx, input }) => ctx.bench.checkpoints.affected(input.id, input.checkpoint)),
   /** Gives the checkpoint that undoes it. */
   rewind: sessionProcedure
-    .input(z.object({ checkpoint: z.string(), confirmed }))
+    .input(consentSchema.extend({ checkpoint: z.string() }))
     .mutation(({ ctx, input }) => ctx.bench.checkpoints.rewind(input.id, input.checkpoint, input)),
   adopt: sessionProcedure
-    .input(z.object({ from: z.string(), confirmed }))
+    .input(consentSchema.extend({ from: z.string() }))
     .mutation(({ ctx, input }) => ctx.bench.checkpoints.adopt(input.id, input.from, input)),
   fork: sessionProcedure
     .input(

@@ -3,12 +3,14 @@ import { listFolder, makeFolder, moveEntry, removeEntry, writeWorkspaceFile } fr
 import { ENCODINGS, MAX_FILE_BYTES } from '../../files/limits.ts';
 import { searchFiles } from '../../files/search.ts';
 import { watchWorkspace } from '../../files/watch.ts';
+import { deleteUndoably } from '../../git/discard.ts';
 import { router, sessionProcedure } from '../trpc.ts';
 
 const path = z.string().max(16_384, 'That path is too long.');
 const query = z.string().max(1000, 'That is too long to search for.');
 const encoding = z.enum(Object.keys(ENCODINGS));
 const text = z.string().max(MAX_FILE_BYTES, 'That text is too long to save.');
+const version = z.string().max(64);
 const atPath = sessionProcedure.input(z.object({ path }));
 
 const FOLLOW_CONTENT = ['git.status', 'git.review', 'git.diff', 'git.history'];
@@ -71,29 +73,49 @@ export const filesRouter = router({
     .input(z.object({ path, text, hash: z.string().nullable(), encoding, convertTo: encoding.optional() }))
     .mutation(async ({ ctx, input }) => {
       await ctx.sandbox.wake();
-      return (await editor()).saveText(ctx.sandbox.handle, input);
+      const { saveText } = await editor();
+      return (await ctx.bench.records.userSave(input.id, () => saveText(ctx.sandbox.handle, input))).file;
     }),
 
   create: changing
     .input(z.object({ path, folder: z.boolean() }))
-    .mutation(({ ctx: { sandbox }, input }) =>
-      input.folder
-        ? makeFolder(sandbox.handle, input.path)
-        : writeWorkspaceFile(sandbox.handle, input.path, Buffer.alloc(0), null),
-    ),
+    .mutation(async ({ ctx: { bench, sandbox }, input: { id, path, folder } }) => {
+      if (folder) await makeFolder(sandbox.handle, path);
+      else
+        await bench.records.userSave(id, () =>
+          writeWorkspaceFile(sandbox.handle, path, Buffer.alloc(0), null),
+        );
+    }),
 
   move: changing
     .input(z.object({ from: path, to: path }))
     .mutation(({ ctx, input }) => moveEntry(ctx.sandbox.handle, input.from, input.to)),
 
+  /** Gives the number that `git.undoDiscard` takes. What is too large to keep is refused, unless it goes `forGood`. */
   remove: changing
-    .input(z.object({ path }))
-    .mutation(({ ctx, input }) => removeEntry(ctx.sandbox.handle, input.path)),
+    .input(z.object({ path, forGood: z.boolean().optional() }))
+    .mutation(async ({ ctx: { bench, sandbox }, input: { id, path, forGood } }) => {
+      if (!forGood)
+        return deleteUndoably({ handle: sandbox.handle, store: bench.discards, sessionId: id }, path);
+      await removeEntry(sandbox.handle, path);
+      return null;
+    }),
 
-  /** These three need no sandbox. */
+  /** These need no sandbox. */
   unsavedPaths: sessionProcedure.query(({ ctx, input }) => ctx.bench.unsaved.paths(input.id)),
-  unsaved: atPath.query(({ ctx, input }) => ctx.bench.unsaved.get(input.id, input.path)),
+  unsavedVersions: sessionProcedure.query(({ ctx, input }) => ctx.bench.unsaved.versions(input.id)),
+  unsaved: atPath
+    .input(z.object({ version: version.optional() }))
+    .query(({ ctx, input }) => ctx.bench.unsaved.get(input.id, input.path, input.version)),
   keepUnsaved: atPath
-    .input(z.object({ unsaved: z.object({ text, hash: z.string().nullable(), encoding }).nullable() }))
-    .mutation(({ ctx, input }) => ctx.bench.unsaved.set(input.id, input.path, input.unsaved)),
+    .input(
+      z.object({
+        unsaved: z.object({ text, hash: z.string().nullable(), encoding }).nullable(),
+        succession: z.object({ version, replaces: z.array(version) }).optional(),
+      }),
+    )
+    .mutation(({ ctx: { bench }, input }) => {
+      bench.unsaved.set(input.id, input.path, input.unsaved, input.succession);
+      bench.changes.announce('files.unsavedVersions', input.id);
+    }),
 });

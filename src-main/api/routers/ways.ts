@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { consentSchema } from '../../checkpoints/inPlace.ts';
 import { kindSchema, waysSchema } from '../../ways/comparison.ts';
 import { router, sessionProcedure } from '../trpc.ts';
 
@@ -23,7 +24,9 @@ export const waysRouter = router({
   retry: wayProcedure.mutation(({ ctx, input }) => ctx.bench.ways.retry(input.id, input.way)),
   stop: wayProcedure.mutation(({ ctx, input }) => ctx.bench.ways.stop(input.id, input.way)),
   checkAgain: wayProcedure.mutation(({ ctx, input }) => ctx.bench.ways.checkAgain(input.id, input.way)),
+  /** The user's own files that keeping a way would change. */
+  affected: wayProcedure.query(({ ctx, input }) => ctx.bench.ways.affected(input.id, input.way)),
   keep: wayProcedure
-    .input(z.object({ confirmed: z.boolean().default(false) }))
-    .mutation(({ ctx, input }) => ctx.bench.ways.keep(input.id, input.way, input.confirmed)),
+    .input(consentSchema)
+    .mutation(({ ctx, input }) => ctx.bench.ways.keep(input.id, input.way, input)),
 });

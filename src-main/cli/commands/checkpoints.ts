@@ -33,6 +33,8 @@ export function addCheckpointCommands(program: Command): void {
     .action(async (id: string, checkpoint: string, { yes }: { yes?: boolean }) => {
       using client = await connect();
       const undo = await client.api.checkpoints.rewind.mutate({ id, checkpoint, confirmed: yes });
+      for (const { text, detail } of undo.notices)
+        note([text, detail?.replace(/^/gm, '  ')].filter(Boolean).join('\n'));
       note(`To undo this: berth rewind ${id} ${undo.id}`);
     });
 
