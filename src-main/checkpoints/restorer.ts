@@ -45,7 +45,10 @@ export class CheckpointRestorer implements Restorer {
     const { from, to } = restoring;
     await removeSandboxContainer(work.podman, work.session());
     await makeFolder(work, to);
-    const mounts = [...(await workspaceMounts(work.podman, workspace)), ...gitMounts(to.environment.git)];
+    const mounts = [
+      ...(await workspaceMounts(work.podman, workspace, work.session().settings.copy)),
+      ...gitMounts(to.environment.git),
+    ];
     await using container = await startTemporary(work, to.environment.image, mounts, null);
     const { handle } = container;
     if (workspace.kind === 'clone') {
