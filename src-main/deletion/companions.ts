@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DATA, openData } from '../checkpoints/companions.ts';
 import { sha256 } from '../common/hash.ts';
 import { ensureBaseImage } from '../engine/baseImage.ts';
-import { volumePath } from '../engine/volumes.ts';
+import { isOwnVolume } from '../engine/volumes.ts';
 import type { Work } from '../sandbox/context.ts';
 import type { Environment } from '../sandbox/environment.ts';
 
@@ -15,7 +15,7 @@ export async function hashCompanionData(work: Work, names: string[]): Promise<Ma
     const volumes: Record<string, string> = {};
     // Mounting a volume that is lost would make an empty one in its place.
     for (const [folder, volume] of Object.entries(companion.volumes))
-      if (await volumePath(work.podman, volume)) volumes[folder] = volume;
+      if (await isOwnVolume(work.podman, volume)) volumes[folder] = volume;
     if (Object.keys(volumes).length > 0) companions[name] = { ...companion, volumes };
   }
   const hashes = new Map<string, string>();

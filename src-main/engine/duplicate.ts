@@ -98,12 +98,12 @@ export async function relabelImage(podman: Podman, image: string, labels: Labels
 
 /** The data folder that made a volume, and when. `null` if the volume is gone. */
 export async function volumeOrigin({ docker }: Podman, name: string) {
-  const found = await libpod<{ Labels: Labels; CreatedAt: string }>(
+  const found = await libpod<{ Labels: Labels | null; CreatedAt: string }>(
     docker,
     'GET',
     `/volumes/${name}/json`,
   ).catch(nullIfGone);
   return (
-    found && { labels: found.Labels, folder: found.Labels[HOME_LABEL], time: Date.parse(found.CreatedAt) }
+    found && { labels: found.Labels, folder: found.Labels?.[HOME_LABEL], time: Date.parse(found.CreatedAt) }
   );
 }

@@ -36,6 +36,8 @@ async function hashFiles(walk: Walk, path: string): Promise<Hashed[]> {
     const stats = await lstat(file);
     if (walk.skip(stats.isDirectory() ? `${path}/` : path)) return [];
     if (stats.isSymbolicLink()) return [[path, sha256(await readlink(file, 'buffer'))]];
+    // SQLite makes these as soon as a database is opened.
+    if (stats.size === 0 && /-(wal|journal)$/.test(path)) return [];
     if (stats.isFile()) {
       const hash = createHash('sha256');
       for await (const chunk of createReadStream(file, { signal: walk.signal })) hash.update(chunk);

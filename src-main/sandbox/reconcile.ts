@@ -11,17 +11,17 @@ import type { Podman } from '../engine/engine.ts';
 import { listImages, removeImage } from '../engine/images.ts';
 import { ROLE_LABEL, SESSION_LABEL } from '../engine/labels.ts';
 import { listNetworks, removeNetwork } from '../engine/networks.ts';
-import { listVolumes, removeVolume } from '../engine/volumes.ts';
+import { listVolumes, removeVolumes } from '../engine/volumes.ts';
 import type { ClaimStore, Resource } from '../store/claims.ts';
 import type { Shared } from './context.ts';
 
 /** What cannot be removed now is no longer claimed, so the next start tries again. */
 export async function removeResources(podman: Podman, resources: Resource[]): Promise<void> {
-  for (const { kind, name } of resources) {
-    await (kind === 'image' ? removeImage : removeVolume)(podman, name).catch(
-      logged(`Removing the ${kind} ${name}`),
-    );
-  }
+  const names = (kind: Resource['kind']) =>
+    resources.filter((each) => each.kind === kind).map(({ name }) => name);
+  for (const name of names('image'))
+    await removeImage(podman, name).catch(logged(`Removing the image ${name}`));
+  await removeVolumes(podman, names('volume'));
 }
 
 /** The images and volumes with this data folder's label that no session claims. */

@@ -16,11 +16,14 @@ const listed = async () => (await berth.api.sessions.list.query()).map(({ id }) 
 test('each kind of only copy in a clone is named, and what setup or a build made is not', async () => {
   const project = makeProject({
     'a.txt': 'a\n',
-    '.gitignore': '.env\n*.sqlite\ndist/\ngenerated/\n*.log\n',
+    '.gitignore': '.env\n*.sqlite*\ndist/\ngenerated/\n*.log\n',
     'berth.json': { setup: 'mkdir generated; echo 1 > generated/client.js', migrate: 'echo 0 > app.sqlite' },
   });
   const { id } = await berth.open(project);
-  await berth.sh(id, 'mkdir dist; echo x > dist/app.js; echo x > debug.log');
+  await berth.sh(
+    id,
+    'mkdir dist; echo x > dist/app.js; echo x > debug.log; touch app.sqlite-wal app.sqlite-shm',
+  );
   expect(await risks(id)).toBe('');
 
   await berth.sh(id, 'echo KEY=1 > .env; echo 1 >> app.sqlite; mkdir new; touch new/b; echo x > new/.env');
