@@ -35,7 +35,8 @@ export async function listHolders({ docker, home }: Podman, volume?: string): Pr
 }
 
 /** The volumes have to exist, or Podman makes empty ones. */
-export async function createHolder({ docker, home }: Podman, volumes: string[]): Promise<void> {
+export async function createHolder(podman: Podman, volumes: string[]): Promise<void> {
+  const { docker, home } = podman;
   const pod = `berth-${home.id}-volumes-${randomId()}`;
   const labels = { [HOLDER_LABEL]: home.id };
   await libpod(docker, 'POST', '/pods/create', {
@@ -57,6 +58,9 @@ export async function createHolder({ docker, home }: Podman, volumes: string[]):
       netns: { nsmode: 'none' },
       volumes: volumes.map((Name) => ({ Name, Dest: `/${Name}`, Options: ['ro'] })),
     },
+  }).catch(async (error) => {
+    await removeHolder(podman, { pod, volumes });
+    throw error;
   });
 }
 

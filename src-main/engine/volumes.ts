@@ -69,8 +69,6 @@ export async function removeVolumes(podman: Podman, names: string[]): Promise<vo
   });
 }
 
-export const removeVolume = (podman: Podman, name: string): Promise<void> => removeVolumes(podman, [name]);
-
 async function deleteVolume(podman: Podman, name: string): Promise<void> {
   const remove = () => libpod(podman.docker, 'DELETE', `/volumes/${name}`).catch(nullIfGone);
   await remove().catch(async (error) => {

@@ -45,7 +45,7 @@ export const sealsWithRecipe = ({ claims, session }: Work, recipe: string): Seal
   ...[claims.sealOf(recipe)].flatMap((seal) => (seal && !seal.recipe ? seal : [])),
 ];
 
-/** The newest seal that suits this workspace: one whose inputs are unchanged, or on which setup runs again anyway. */
+/** The newest seal whose inputs are unchanged, or else one on which setup runs again anyway. */
 export async function currentSeal(
   work: Work,
   seals: Seal[],
@@ -55,7 +55,6 @@ export async function currentSeal(
   const inClone = work.session().workspace.kind === 'clone';
   let changed: string | null = null;
   for (const seal of seals) {
-    if (seal.rerun) return seal;
     if (!seal.inputs || (seal.inPlaceOnly && inClone)) continue;
     // Setup may have looked for an ignored file that it is only now given.
     const added = given.find((name) => !seal.given?.includes(name));
@@ -63,6 +62,8 @@ export async function currentSeal(
     if (difference === null) return seal;
     changed ??= difference;
   }
+  const runsAgain = seals.find(({ rerun }) => rerun);
+  if (runsAgain) return runsAgain;
   if (changed) work.output(`${changed} has changed since the last setup, so setup runs again.\n`);
   return null;
 }

@@ -95,7 +95,7 @@ test('npm installs once, and the hooks of its prepare script work in every clone
 
   const first = await open(project, commit);
   expect(first.slice(1)).toEqual(['hook ran', '../../.husky/pre-commit']);
-  writeFiles(project, { 'src/app.js': '2' });
+  writeFiles(project, { 'src/app.js': '2', 'src/new.js': '', 'README.md': 'New' });
   commitAll(project);
   expect(await open(project, commit)).toEqual(first);
 });
