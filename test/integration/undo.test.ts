@@ -3,7 +3,7 @@ import path from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { refusal, useBerth } from '../support/berth.ts';
-import { NO_MODEL, turn, useModel } from '../support/chat.ts';
+import { NO_MODEL, rowsOf, turn, useModel } from '../support/chat.ts';
 import { call, say } from '../support/model.ts';
 import { commitAll, makeProject, writeFiles } from '../support/project.ts';
 import { untilPhases } from '../support/ways.ts';
@@ -121,6 +121,24 @@ describe('in a private clone', () => {
     });
     await redo();
     expect(['agent.txt', 'first.txt', 'user.txt'].map(read)).toEqual(['agent\n', 'agent\n', 'mine\n']);
+  });
+
+  test('with no room to start the sandbox, Undo turn goes on without a checkpoint and can be redone', async () => {
+    await play(id, run('echo late > late.txt'));
+    await berth.api.sandbox.stop.mutate({ id });
+    const other = await berth.open(makeProject());
+    await using restored = new AsyncDisposableStack();
+    restored.defer(async () => {
+      await berth.api.settings.update.mutate(berth.settings);
+      await berth.api.sessions.remove.mutate({ id: other.id, force: true });
+      await berth.api.sandbox.start.mutate({ id });
+    });
+    await berth.api.settings.update.mutate({ sandboxLimit: 1 });
+    expect(await undo()).toEqual(WHOLE);
+    expect(existsSync(path.join(workspace, 'late.txt'))).toBe(false);
+    expect((await rowsOf(berth, id)).at(-1).text).toBe('No checkpoint was taken of the present.');
+    await redo();
+    expect([read('late.txt'), (await berth.session(id)).state]).toEqual(['late\n', 'stopped']);
   });
 
   test('deleting a folder in the tree can be undone, up to a limit', async () => {
