@@ -81,7 +81,7 @@ export async function replacedFilesAtRisk(bench: Workbench, id: string): Promise
     )
       continue;
     for (const { way, from, to } of await snapshots.compare(row.before, row.after))
-      if (to) beforeAgent.set(version(way, to), from);
+      if (to && !Object.hasOwn(row.saved ?? {}, toText(way))) beforeAgent.set(version(way, to), from);
   }
   const usersVersion = (path: string, entry: Entry | null) => {
     const passed = new Set<string>();

@@ -4,10 +4,13 @@ import path from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { CLI, podman, refusal, useBerth } from '../support/berth.ts';
+import { NO_MODEL, turn, useModel } from '../support/chat.ts';
 import { testImage } from '../support/images.ts';
+import { call, say } from '../support/model.ts';
 import { commitAll, makeProject, writeFiles } from '../support/project.ts';
 
-const berth = useBerth();
+const berth = useBerth(NO_MODEL);
+const model = useModel(berth);
 const risks = async (id) => (await berth.api.sessions.workAtRisk.mutate({ id })).join('\n');
 const remove = (id) => berth.api.sessions.remove.mutate({ id });
 const running = (id) => podman('ps', '--quiet', `--filter=label=dev.berth.session=${id}`);
@@ -56,8 +59,13 @@ test("a rewind in place holds the user's replaced edits until they have them aga
   const { id } = await berth.open(project, { inPlace: true });
   const first = await berth.api.checkpoints.take.mutate({ id });
   writeFiles(project, { 'a.txt': 'my own edit\n' });
+  model.play(call('run', { command: 'echo agent | tee -a a.txt b.txt' }), say('Done.'));
+  await turn(berth, id, 'Go', { options: { yes: true } });
+  expect(readFileSync(path.join(project, 'b.txt'), 'utf8')).toBe('agent\n');
   expect((await berth.cli(['rewind', id, first.id, '--yes'])).code).toBe(0);
-  expect((await refusal(remove(id))).detail).toMatch(/A rewind replaced edits.*\n {2}a.txt, in checkpoint/);
+  expect((await refusal(remove(id))).detail).toMatch(
+    /A rewind replaced edits.*\n {2}a.txt, in checkpoint .*$/,
+  );
   writeFiles(project, { 'a.txt': 'my own edit\n' });
   expect(await risks(id)).toBe('');
   commitAll(project);

@@ -15,6 +15,15 @@ const open = (home) => new Berth({ ...NO_MODEL, home }).start();
 const lines = async (berth, id, script) => (await berth.sh(id, script)).split('\n');
 const sorted = (resources) => Object.values(resources).flat().sort();
 
+/** Other test files open the same recording, and would want the same ports of this computer. */
+async function unpack() {
+  const old = await unpackRelease('0.1.0');
+  const db = new Sqlite(path.join(old.home, 'berth.db'));
+  db.exec('DELETE FROM ports');
+  db.close();
+  return old;
+}
+
 /** What the recording leaves out, in the order in which the release made them. */
 function addLockAndRuntime(home) {
   writeFiles(home, { 'lease/lock': '' });
@@ -28,7 +37,7 @@ function addLockAndRuntime(home) {
 }
 
 test('a data folder of 0.1.0 that is moved works whole, and so does a copy of it beside the running original', async () => {
-  const old = await unpackRelease('0.1.0');
+  const old = await unpack();
   addLockAndRuntime(old.home);
   const id = old.clone;
   const [moved, copied] = [`${old.home}-moved`, `${old.home}-copy`];
@@ -56,6 +65,7 @@ test('a data folder of 0.1.0 that is moved works whole, and so does a copy of it
     '/early/late',
   ]);
   expect((await rowsOf(copy, id)).map(({ text }) => text)).toContain('I wrote agent.txt.');
+  expect((await copy.session(id)).ports).not.toEqual((await original.session(id)).ports);
   expect((await copy.api.share.get.query({ id })).link).toBeNull();
 
   await copy.sh(id, 'echo copy | tee index.html node_modules/own > /opt/own; curl -s localhost:5000/copy');
@@ -80,7 +90,7 @@ test('a data folder of 0.1.0 that is moved works whole, and so does a copy of it
 }, 240_000);
 
 test('a new data folder at the old path leaves what a moved one has not fetched yet', async () => {
-  const old = await unpackRelease('0.1.0');
+  const old = await unpack();
   const left = new Berth({ home: old.home }).resources();
   renameSync(old.home, `${old.home}-moved`);
   mkdirSync(old.home);
