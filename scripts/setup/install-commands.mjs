@@ -14,6 +14,9 @@ const MANAGERS = {
       // Derivatives such as Ubuntu lack Debian's keys.
       mmdebstrap: 'mmdebstrap debian-archive-keyring',
       git: 'git',
+      'git-lfs': 'git-lfs',
+      'git-crypt': 'git-crypt',
+      'ssh-keygen': 'openssh-client',
       compiler: 'build-essential python3',
       chromium: 'chromium',
       xvfb: 'xvfb xauth',
@@ -25,6 +28,9 @@ const MANAGERS = {
     packages: {
       podman: 'podman',
       git: 'git',
+      'git-lfs': 'git-lfs',
+      'git-crypt': 'git-crypt',
+      'ssh-keygen': 'openssh-clients',
       compiler: 'gcc-c++ make python3',
       chromium: 'chromium',
       xvfb: 'xorg-x11-server-Xvfb',
@@ -36,6 +42,9 @@ const MANAGERS = {
     packages: {
       podman: 'podman',
       git: 'git',
+      'git-lfs': 'git-lfs',
+      'git-crypt': 'git-crypt',
+      'ssh-keygen': 'openssh',
       compiler: 'gcc make python',
       chromium: 'chromium',
       xvfb: 'xorg-server-xvfb',
@@ -47,6 +56,9 @@ const MANAGERS = {
     packages: {
       podman: 'podman',
       git: 'git',
+      'git-lfs': 'git-lfs',
+      'git-crypt': 'git-crypt',
+      'ssh-keygen': 'openssh-clients',
       compiler: 'gcc-c++ make python3',
       chromium: 'chromium',
       xvfb: 'xvfb-run',
@@ -56,7 +68,13 @@ const MANAGERS = {
     platform: 'darwin',
     install: withFlags(['brew', 'install']),
     // Homebrew's Chromium is unsigned, and macOS refuses to open it.
-    packages: { podman: 'podman', git: 'git', chromium: 'google-chrome' },
+    packages: {
+      podman: 'podman',
+      git: 'git',
+      'git-lfs': 'git-lfs',
+      'git-crypt': 'git-crypt',
+      chromium: 'google-chrome',
+    },
   },
   winget: {
     platform: 'win32',

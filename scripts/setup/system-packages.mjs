@@ -21,7 +21,7 @@ export const canInstall = (need) => offers(systemManager(), need);
 /** Installs `needs` with the system's package manager, with the user's consent. */
 export async function installSystemPackages(needs) {
   if (needs.length === 0) return;
-  const missing = `Missing: ${needs.map((need) => LABELS[need]).join(', ')}.`;
+  const missing = `Missing: ${needs.map((need) => LABELS[need] ?? need).join(', ')}.`;
   if (!needs.every(canInstall)) {
     throw new SetupError(`${missing} No known package manager was found: install by hand, then try again.`);
   }

@@ -3,6 +3,9 @@ import { isExecutable, which } from './programs.mjs';
 import { SetupError } from './report.mjs';
 import { installSystemPackages } from './system-packages.mjs';
 
+/** Landing is tested with the real filters and a real signature. */
+const PROGRAMS = ['git-lfs', 'git-crypt', 'ssh-keygen'];
+
 const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
 
 // On macOS and Windows a browser is not on PATH.
@@ -32,7 +35,7 @@ export const needsVirtualDisplay = (platform, env) =>
 
 /** Gets a browser, which the tests find in BERTH_CHROMIUM, and a display for the desktop tests. */
 export async function ensureTestTools() {
-  const needs = [];
+  const needs = PROGRAMS.filter((name) => !which(name));
   if (!findChromium(process.env)) needs.push('chromium');
   if (needsVirtualDisplay(process.platform, process.env) && !which('xvfb-run')) needs.push('xvfb');
   await installSystemPackages(needs);

@@ -39,6 +39,8 @@ export async function planFork(
         origin: null,
         baseBranch: repository?.branch ?? null,
         copy: !repository,
+        // In place, the session had the plain text already.
+        decrypt: true,
       }),
       path: path.join(sessionFolder(home, id), 'workspace'),
       branch: freeBranch(sessions, parent.project, repository?.branches ?? [], name),
@@ -57,6 +59,7 @@ export async function planFork(
       createdAt: Date.now(),
       workspace: restoredWorkspace(workspace, parent.workspace, 'landed'),
       settings: parent.settings,
+      proposedCopies: parent.proposedCopies,
       state: { kind: 'unprepared' },
       environment: null,
       restoring: { to, from: null, placed: false },
@@ -73,7 +76,18 @@ export function restoredWorkspace(
   take: 'all' | 'landed' = 'all',
 ): Workspace {
   if (own.kind !== 'clone' || other.kind !== 'clone' || !own.origin || !other.origin) return own;
-  const safe = [...new Set([...own.origin.safe, ...other.origin.safe])];
-  if (take === 'landed') return { ...own, origin: { ...own.origin, safe } };
-  return { ...own, baseBranch: other.baseBranch, origin: { ...other.origin, safe } };
+  const union = (first: string[], second: string[]) => [...new Set([...first, ...second])];
+  if (take === 'landed')
+    return { ...own, origin: { ...own.origin, safe: union(own.origin.safe, other.origin.safe) } };
+  // An older record may call work safe that a later landing took back.
+  const landedThen = Object.values(other.origin.landed ?? {}).flatMap(({ snapshots }) =>
+    Object.values(snapshots),
+  );
+  const stale = new Set(landedThen.flatMap(({ tip, head, tree }) => [tip, head, tree]));
+  const { safe, cloneCommit, landed } = { ...other.origin, landed: own.origin.landed };
+  const current = safe.filter(
+    (id, index) => index < 2 || id === cloneCommit || !stale.has(id) || own.origin?.safe.includes(id),
+  );
+  const origin = { ...other.origin, landed, safe: union(current, own.origin.safe) };
+  return { ...own, baseBranch: other.baseBranch, decrypt: other.decrypt, origin };
 }

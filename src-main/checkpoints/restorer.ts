@@ -1,7 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import type { Chat } from '../agent/chat.ts';
 import { makeClone } from '../git/clone.ts';
+import { startFromPresent } from '../git/forkStart.ts';
 import { gitCommand } from '../git/inside.ts';
+import { resolveName } from '../git/repository.ts';
 import { WORKSPACE } from '../guest/layout.ts';
 import { removeSandboxContainer } from '../sandbox/container.ts';
 import type { Inside, Restorer, Work } from '../sandbox/context.ts';
@@ -56,6 +58,11 @@ export class CheckpointRestorer implements Restorer {
       const recorded = to.workspace.kind === 'clone' ? to.workspace.branch : workspace.branch;
       // It fails where there is no git, or the agent renamed the branch, and then nothing is to be done.
       await handle.capture(gitCommand(['sh', '-c', ADOPT_GIT, 'sh', recorded, workspace.branch]));
+      const { project, environment, workspace: clone } = work.session();
+      if (to.workspace.kind === 'in-place' && !environment && clone.kind === 'clone' && clone.origin)
+        work.sessions.update(id, {
+          workspace: { ...clone, origin: await startFromPresent(handle, project, clone.origin) },
+        });
     } else if (from) {
       // The user may be editing, so each file is replaced only while it is as the undoing checkpoint has it.
       const left = await snapshots.restore(handle, filesScope(work.session()), from, to.files, {
@@ -114,7 +121,9 @@ async function makeFolder(work: Work, to: Recording): Promise<void> {
   if (to.workspace.kind === 'clone' || workspace.copy || workspace.origin)
     return void (await mkdir(workspace.path, { recursive: true }));
   const source = await resolveProject(work.home, project);
-  const origin = await makeClone(work.home, source, workspace, settings.copy, work.signal);
+  // Where the checkpoint's commit is not known, the later ones look like changes that the user no longer has.
+  const at = (to.commit && (await resolveName(source, `${to.commit}^{commit}`))) || 'HEAD';
+  const origin = await makeClone(work.home, source, workspace, settings.copy, work.signal, at);
   work.sessions.update(id, { workspace: { ...workspace, origin } });
 }
 

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { addAbortListener } from 'node:events';
 import type { Readable } from 'node:stream';
 
 export interface ProgramOptions {
@@ -6,6 +7,8 @@ export interface ProgramOptions {
   env?: NodeJS.ProcessEnv;
   input?: string | Buffer | Readable;
   signal?: AbortSignal;
+  /** An abort also ends the programs that it has started, such as a filter of git's. */
+  endChildren?: boolean;
   /** Gets standard output and error as they come. */
   onOutput?: (text: string) => void;
 }
@@ -24,7 +27,13 @@ export function runProgram(
 ): Promise<ProgramResult> {
   const { cwd, env, input, signal, onOutput } = options;
   return new Promise((resolve, reject) => {
-    const child = spawn(file, args, { cwd, env, signal, windowsHide: true });
+    // In a group of its own, so that an abort reaches what it has started.
+    const detached = Boolean(signal && options.endChildren) && process.platform !== 'win32';
+    const child = spawn(file, args, { cwd, env, signal, detached, windowsHide: true });
+    if (detached && signal) {
+      const ending = addAbortListener(signal, () => endGroup(child.pid));
+      child.on('close', () => ending[Symbol.dispose]());
+    }
     const stdout: Buffer[] = [];
     let stderr = '';
     child.stdout.on('data', (chunk: Buffer) => (onOutput ? onOutput(chunk.toString()) : stdout.push(chunk)));
@@ -44,3 +53,12 @@ export function runProgram(
 }
 
 const KEPT_ERROR_CHARS = 16_000;
+
+function endGroup(leader: number | undefined): void {
+  try {
+    // git removes its lock files on this signal.
+    if (leader) process.kill(-leader, 'SIGTERM');
+  } catch {
+    // All of them have ended already.
+  }
+}

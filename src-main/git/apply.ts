@@ -1,114 +1,124 @@
-import type { Stats } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parentsOf } from '../common/paths.ts';
-import { nulList } from '../files/names.ts';
 import type { Home } from '../store/home.ts';
-import { isRegular, MODE, type Version } from './changes.ts';
+import { MODE, type Version } from './changes.ts';
 import { authorEnvironment, BERTH_AUTHOR } from './commit.ts';
 import { isBerthsOwn } from './copy.ts';
-import { ancestorsFor, same } from './decide.ts';
 import { git } from './host.ts';
-import { changesBetween, type Incoming } from './incoming.ts';
+import { withoutUndone } from './lineEdits.ts';
+import { merge, readLines, same, writeLines } from './merge.ts';
+import { type Files, filesOf, treeWith } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
+import { checkOutAside } from './smudge.ts';
+import { findTakenBack } from './takenBack.ts';
+import type { Work } from './work.ts';
 import { filesBelow, look, type Write } from './workingTree.ts';
 
 /** Where the user's files are kept as they were, when applying replaces lines that they had not committed. */
 export const BEFORE_APPLY = 'refs/berth/before-apply';
 
-/** `undefined` is a conflict. */
-async function merge(
-  store: Quarantine,
-  mine: Version | null,
-  ancestor: Version | null,
-  theirs: Version | null,
-): Promise<Version | null | undefined> {
-  if (same(mine, ancestor)) return theirs;
-  if (same(theirs, ancestor)) return mine;
-  if (!mine || !ancestor || !theirs || ![mine, ancestor, theirs].every(({ mode }) => isRegular(mode)))
-    return undefined;
-  const mode = theirs.mode === ancestor.mode ? mine.mode : theirs.mode;
-  if (mine.id === ancestor.id || mine.id === theirs.id) return { mode, id: theirs.id };
-  if (theirs.id === ancestor.id) return { mode, id: mine.id };
-  const files = await Promise.all(
-    [mine, ancestor, theirs].map(async ({ id }, index) => {
-      const file = path.join(store.scratch, `side-${index}`);
-      await writeFile(file, await store.bytes(['cat-file', 'blob', `${id}`]));
-      return file;
-    }),
-  );
-  const { code, stdout } = await store.try(['merge-file', '--stdout', ...files]);
-  return code === 0
-    ? { mode, id: await store.text(['hash-object', '-w', '--no-filters', '--stdin'], stdout) }
-    : undefined;
+/** One path in every state that matters. */
+interface Versions {
+  base: Version | null;
+  /** The base, with what the user still has of their carried changes. */
+  start: Version | null;
+  /** As the session last applied it. Left out if it never has. */
+  applied?: Version | null;
+  mine: Version | null;
+  theirs: Version | null;
+  carried: boolean;
 }
 
-/** The user's working files at these paths: their stats, and a tree of the base with them in it. */
-async function readMine({ store, base }: Incoming, paths: string[]) {
-  const stats = new Map<string, Stats | null>();
-  for (const name of paths) stats.set(name, await look(store.root, name));
-  const files = paths.filter((name) => stats.get(name)?.isFile() || stats.get(name)?.isSymbolicLink());
-  const present = new Set(files);
-  await store.bytes(['read-tree', base]);
-  await store.bytes(
-    ['update-index', '--force-remove', '-z', '--stdin'],
-    nulList(paths.filter((name) => !present.has(name))),
+/** What was applied, less what the user has taken out again by hand. */
+async function stillApplied(
+  store: Quarantine,
+  start: Version | null,
+  applied: Version | null,
+  mine: Version | null,
+) {
+  if (same(mine, start)) return start;
+  if (same(mine, applied) || !start || !applied || !mine) return applied;
+  const [before, after, now] = await Promise.all(
+    [start, applied, mine].map((each) => readLines(store, each)),
   );
-  await store.bytes(['update-index', '--add', '--replace', '-z', '--stdin'], nulList(files));
-  return { stats, tree: await store.text(['write-tree']) };
+  const mode = mine.mode === start.mode ? start.mode : applied.mode;
+  if (!before || !after || !now) return { mode, id: mine.id === start.id ? start.id : applied.id };
+  return { mode, id: await writeLines(store, withoutUndone(before, after, now)) };
+}
+
+/** `null` is a conflict. `replaces`: the result can lack lines that the user wrote. */
+async function mergeInto(store: Quarantine, { base, start, applied, mine, theirs, carried }: Versions) {
+  // Going back to the base in the session takes back its own earlier work, and never the user's.
+  if (same(mine, theirs) || (carried && same(theirs, base))) return { result: mine, replaces: false };
+  const ancestors = [
+    ...(applied === undefined
+      ? []
+      : [{ version: await stillApplied(store, start, applied, mine), replaces: carried }]),
+    ...(same(theirs, start) ? [] : [{ version: base, replaces: false }]),
+    ...(same(theirs, start) || same(start, base) ? [] : [{ version: start, replaces: true }]),
+  ];
+  for (const { version, replaces } of ancestors) {
+    const result = await merge(store, mine, version, theirs);
+    if (result !== undefined) return { result, replaces: replaces && !same(result, mine) };
+  }
+  return null;
 }
 
 /** Works out what applying would write, and changes nothing. The user's index is never part of it. */
-export async function planApply(home: Home, incoming: Incoming) {
-  const { store, base, tip, start, applied } = incoming;
-  const since = (tree: string | null) => changesBetween(store, base, tree ?? base);
-  const [theirs, atStart] = [await since(tip), await since(start)];
-  const appliedOn = applied && (await store.try(['merge-base', applied, base])).stdout.toString().trim();
-  const earlier = await changesBetween(store, appliedOn || base, (appliedOn && applied) || base);
-  const atApply = await since(applied);
+export async function planApply(home: Home, work: Work, diverged: boolean) {
+  const { store, tip, applied } = work.incoming;
+  const { stats } = work.userFiles;
+  const [base, carried] = [await filesOf(store, tip.base.real), await work.carriedOn(tip.base)];
+  const changes = await work.changesAt(tip);
+  const earlier = applied ? await work.changesAt(applied) : new Map<string, never>();
 
   const conflicts: string[] = [];
-  const paths = [...new Set([...theirs.keys(), ...earlier.keys()])].filter((name) => {
-    const { before, after } = theirs.get(name) ?? earlier.get(name) ?? {};
+  const paths = [...new Set([...changes.keys(), ...earlier.keys()])].filter((name) => {
+    const { before, after } = changes.get(name) ?? earlier.get(name) ?? {};
     if (before && after && (before.mode === MODE.submodule) !== (after.mode === MODE.submodule))
       conflicts.push(name);
     // A submodule's files are applied in the submodule.
-    return before?.mode !== MODE.submodule && after?.mode !== MODE.submodule;
+    return before?.mode !== MODE.submodule && after?.mode !== MODE.submodule && !work.blocked.has(name);
   });
-  const mine = await readMine(incoming, paths);
-  const edited = await since(mine.tree);
+  const mine = await work.userFiles.read(paths);
   const deleted = new Map(
-    paths.filter((name) => theirs.get(name)?.after === null).map((name) => [name.toLowerCase(), name]),
+    paths.filter((name) => changes.get(name)?.after === null).map((name) => [name.toLowerCase(), name]),
   );
 
-  const results = new Map<string, Version | null>();
-  let replaces = false;
+  const results: Files = new Map();
+  const replaced: string[] = [];
+  /** The user has since edited what was applied, and their version stays. */
+  const edited: string[] = [];
+  /** Deletions that only their index could show. */
+  const sparse: string[] = [];
   for (const name of paths) {
-    const known = theirs.get(name) ?? atApply.get(name);
-    if (!known) continue;
-    const versionIn = (changes: typeof theirs) =>
-      changes.has(name) ? (changes.get(name)?.after ?? null) : known.before;
+    const start = (carried.has(name) ? carried : base).get(name) ?? null;
+    const [change, before] = [changes.get(name), earlier.get(name)];
     // Where letter case does not count, a file that was renamed by case alone is found under its new name too.
     const twin = deleted.get(name.toLowerCase()) ?? name;
-    if (twin !== name && mine.stats.get(twin)?.ino === mine.stats.get(name)?.ino) edited.delete(name);
+    const isTwin = twin !== name && stats.get(twin)?.ino === stats.get(name)?.ino;
+    // The base may have moved since it was applied.
+    const moved = before && (await merge(store, start, before.before, before.after));
     const versions = {
-      base: known.before,
-      start: versionIn(atStart),
-      mine: versionIn(edited),
-      theirs: versionIn(theirs),
+      base: base.get(name) ?? null,
+      start,
+      applied: moved === undefined ? before?.after : moved,
+      mine: isTwin ? start : (mine.get(name) ?? null),
+      theirs: change ? change.after : start,
+      carried: work.wasCarried(name),
     };
-    const wasApplied = earlier.has(name) && !same(versionIn(atApply), versions.start);
-    const ancestors = ancestorsFor({ ...versions, applied: wasApplied ? versionIn(atApply) : undefined });
-    if (!ancestors) continue;
-    let result: Version | null | undefined;
-    for (const ancestor of ancestors) {
-      result = await merge(store, versions.mine, ancestor.version, versions.theirs);
-      if (result === undefined) continue;
-      replaces ||= ancestor.replaces && !same(result, versions.mine);
-      break;
-    }
-    if (result === undefined) conflicts.push(name);
-    else if (!same(result, versions.mine)) results.set(name, result);
+    const merged = await mergeInto(store, versions);
+    if (!merged) conflicts.push(name);
+    else if (merged.result === null && work.userFiles.isSparse(name)) sparse.push(name);
+    else if (!same(merged.result, versions.mine)) results.set(name, merged.result);
+    if (merged?.replaces) replaced.push(name);
+    if (
+      merged &&
+      before &&
+      change &&
+      !same(await merge(store, merged.result, start, change.after), merged.result)
+    )
+      edited.push(name);
   }
 
   for (const [name, result] of results) {
@@ -117,30 +127,21 @@ export async function planApply(home: Home, incoming: Incoming) {
     if (result) {
       for (const parent of parentsOf(name))
         blocked ||= !goes(parent) && (await look(store.root, parent))?.isDirectory() === false;
-      if (mine.stats.get(name)?.isDirectory()) blocked ||= !(await filesBelow(store.root, name)).every(goes);
+      if (stats.get(name)?.isDirectory()) blocked ||= !(await filesBelow(store.root, name)).every(goes);
     }
     if (blocked) conflicts.push(name);
   }
 
   /** Checks the results out beside the repository. The user's own filters run here, before any file of theirs changes. */
   async function prepare(): Promise<Write[]> {
-    const written = [...results].flatMap(([name, result]) => (result ? [{ name, ...result }] : []));
-    const from = path.join(store.scratch, 'files');
-    await store.bytes(
-      ['update-index', '-z', '--replace', '--index-info'],
-      nulList(written.map(({ name, mode, id }) => `${mode} ${id}\t${name}`)),
-    );
-    await store.bytes(
-      ['checkout-index', `--prefix=${from}/`, '-z', '--stdin'],
-      nulList(written.map(({ name }) => name)),
-    );
-    if (replaces) {
+    const written = [...results].filter((entry): entry is [string, Version] => entry[1] !== null);
+    const from = await checkOutAside(store, written);
+    if (replaced.length > 0) {
       const message = 'Files as they were before Berth applied a session';
-      const commit = await store.text(
-        ['commit-tree', '--no-gpg-sign', '-p', base, '-m', message, mine.tree],
-        '',
-        authorEnvironment(BERTH_AUTHOR),
-      );
+      const files = new Map([...results.keys()].map((name) => [name, mine.get(name) ?? null]));
+      const args = ['commit-tree', '--no-gpg-sign', '-p', tip.base.real, '-m', message];
+      const tree = await treeWith(store, tip.base.real, files);
+      const commit = await store.text([...args, tree], '', authorEnvironment(BERTH_AUTHOR));
       await store.keep(commit);
       await git(store.root, ['update-ref', '--create-reflog', '-m', message, BEFORE_APPLY, commit]);
     }
@@ -148,13 +149,11 @@ export async function planApply(home: Home, incoming: Incoming) {
       root: store.root,
       name,
       from: result && from,
-      seen: mine.stats.get(name) ?? null,
+      seen: stats.get(name) ?? null,
     }));
   }
 
-  return {
-    conflicts: conflicts.map((name) => incoming.snapshot.within + name.slice(incoming.prefix.length)),
-    replaces,
-    prepare,
-  };
+  const overwritten = new Map([...earlier].filter(([name]) => results.has(name)));
+  const takenBack = await findTakenBack(work, overwritten, diverged);
+  return { conflicts, replaced, edited, sparse, takenBack, prepare };
 }

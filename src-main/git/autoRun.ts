@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { type Change, isRegular, MODE, type Version } from './changes.ts';
+import { isRegular, MODE, type Sides, type Version } from './changes.ts';
 import { tryGit } from './host.ts';
-import { changesBetween, type Incoming } from './incoming.ts';
+import type { Work } from './work.ts';
 
 /** A changed file that the user's computer may run without being asked to. */
 export interface AutoRun {
@@ -68,19 +68,9 @@ const pathsIn = (commands: string[], folder: string) =>
     .filter(Boolean)
     .map((word) => path.posix.join(folder, word).replace(/\/$/, ''));
 
-export async function findAutoRuns({
-  store,
-  base,
-  tip,
-  start,
-  snapshot,
-  prefix,
-}: Incoming): Promise<AutoRun[]> {
-  const sinceStart = start ? await changesBetween(store, start, tip) : null;
-  // What the user had changed themselves before the session began is no news to them.
-  const changes = [...(await changesBetween(store, base, tip)).values()].filter(
-    ({ path: file, after }) => after && (sinceStart?.has(file) ?? true),
-  );
+/** By paths of the user's repository. */
+export async function findAutoRuns(work: Work, changes: Map<string, Sides>): Promise<AutoRun[]> {
+  const { store, tip, prefix } = work.incoming;
   const read = async (version: Version | null) =>
     version?.id ? store.text(['cat-file', 'blob', version.id]) : '';
 
@@ -89,10 +79,10 @@ export async function findAutoRuns({
     .split('\0');
   const values = settings.map((row) => row.slice(row.indexOf('\n') + 1).replace(`${store.root}/`, ''));
   const byGit = [...pathsIn(values, '.'), ...pathsIn(values, '.git')];
-  const manifest = await store.try(['cat-file', 'blob', `${tip}:${prefix}package.json`]);
+  const manifest = await store.try(['cat-file', 'blob', `${tip.id}:package.json`]);
   const byInstall = pathsIn(Object.values(automaticScripts(manifest.stdout.toString())), prefix);
 
-  async function why({ path: file, before, after }: Change): Promise<string | undefined> {
+  async function why(file: string, { before, after }: Sides): Promise<string | undefined> {
     if (byGit.some((named) => file === named || file.startsWith(`${named}/`)))
       return 'your git settings run it';
     if (byInstall.includes(file)) return 'an install script runs it';
@@ -112,9 +102,9 @@ export async function findAutoRuns({
   }
 
   const found: AutoRun[] = [];
-  for (const change of changes) {
-    const reason = await why(change);
-    if (reason) found.push({ path: snapshot.within + change.path.slice(prefix.length), why: reason });
+  for (const [file, change] of changes) {
+    const reason = change.after && (await why(file, change));
+    if (reason) found.push({ path: file, why: reason });
   }
   return found;
 }

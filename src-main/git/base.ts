@@ -11,11 +11,6 @@ export const REFS = {
   applied: 'refs/berth/applied',
 } as const;
 
-/** The message of a commit that stands, in the clone of a subfolder, for one of the project's. */
-export const standInMessage = (commit: string): string => `Start from ${commit}`;
-export const stoodInFor = (message: string): string | undefined =>
-  /^Start from ([0-9a-f]{40,64})\n?$/.exec(message)?.[1];
-
 const BASES = `
   newest=$(git rev-parse --quiet --verify "$1^{commit}" || git rev-parse --verify ${REFS.base})
   echo "$newest"

@@ -19,13 +19,16 @@ export interface Version {
   id: string | null;
 }
 
-export interface Change {
+/** `null` where there is no file. */
+export interface Sides {
+  before: Version | null;
+  after: Version | null;
+}
+
+export interface Change extends Sides {
   kind: ChangeKind;
   path: string;
   oldPath?: string;
-  /** `null` where there is no file. */
-  before: Version | null;
-  after: Version | null;
   /** For a conflict or a submodule: what is the matter. */
   note?: string;
 }

@@ -1,29 +1,53 @@
 import { existsSync } from 'node:fs';
-import { appendFile, copyFile, mkdir, readFile, rm } from 'node:fs/promises';
+import { appendFile, copyFile, readFile, rm } from 'node:fs/promises';
+import { devNull } from 'node:os';
 import path from 'node:path';
-import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { Readable } from 'node:stream';
+import { BerthError } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
+import { nulList } from '../files/names.ts';
 import type { Clone } from '../sessions/session.ts';
 import type { Home } from '../store/home.ts';
-import { REFS, standInMessage } from './base.ts';
-import { bytePath, filesToCopy, isBerthsOwn, lstatWithin, placeInClone } from './copy.ts';
-import { git, gitBytes, tryGit } from './host.ts';
+import { REFS } from './base.ts';
+import { carryChanges } from './carryChanges.ts';
+import { MODE } from './changes.ts';
+import { initLike } from './cloneSettings.ts';
+import { filesToCopy, placeInClone } from './copy.ts';
+import { git, gitBytes } from './host.ts';
+import { parseEntries } from './objects.ts';
 import type { Origin } from './origin.ts';
 import { ignorePattern } from './privateFolders.ts';
-import { listSubmodules, prefixOf } from './repository.ts';
+import { Quarantine } from './quarantine.ts';
+import { checkedOutSubmodules, prefixOf, repositoryRoot, resolveName } from './repository.ts';
+import { makeStandIn, type Overrides, smudgedFiles } from './standIn.ts';
 
 interface Job {
   home: Home;
   signal: AbortSignal;
+  scratch: string;
+  decrypt?: boolean;
   /** The base is what the user has checked out, so their uncommitted changes belong on it. */
   withChanges: boolean;
-  /** Gains the tree that each submodule begins with. */
-  trees: string[];
 }
+
+/** A project or one of its submodules, and where its clone goes. */
+interface Part {
+  source: string;
+  prefix: string;
+  commit: string;
+  target: string;
+  /** A submodule has none. */
+  branch?: string;
+  ignored?: string[];
+}
+
+/** git then sees a clone as the sandbox's will, and runs none of the user's filters in it. */
+const WITHOUT_USER_SETTINGS = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
 
 /**
  * Makes a session's private clone. Objects are fetched, not linked or copied, so it shares no file
  * with the project and holds no other branch, stash, hook, remote or credential of the user's.
+ * With `at`, it starts from that commit, without the user's uncommitted changes.
  */
 export async function makeClone(
   home: Home,
@@ -31,149 +55,111 @@ export async function makeClone(
   clone: Clone,
   copy: string[],
   signal: AbortSignal,
+  at?: string,
 ): Promise<Origin> {
   const prefix = await prefixOf(project);
   if (prefix === null)
     throw new BerthError('project', `${project} is no longer a git repository with a commit.`);
-  const base = clone.baseBranch ? `refs/heads/${clone.baseBranch}` : 'HEAD';
+  const base = at ?? (clone.baseBranch ? `refs/heads/${clone.baseBranch}` : 'HEAD');
   const [commit = '', head] = (await git(project, ['rev-parse', `${base}^{commit}`, 'HEAD'])).split('\n');
-  const job: Job = { home, signal, withChanges: commit === head, trees: [] };
+  const { path: target, branch, decrypt } = clone;
+  const job: Job = {
+    home,
+    signal,
+    decrypt,
+    scratch: path.dirname(target),
+    withChanges: !at && commit === head,
+  };
   const files = await filesToCopy(home, project, copy);
 
-  await rm(clone.path, { recursive: true, force: true });
-  await initLike(project, clone.path);
-  const cloneCommit = prefix
-    ? await importFolder(project, clone.path, commit, signal)
-    : await importHistory(project, clone.path, commit, signal);
-  await checkOut(job, project, clone.path, ['-b', clone.branch, cloneCommit]);
-  // What keeps these out of git for the user may be a global setting, which the sandbox does not have.
-  const patterns = files.map(({ name }) => `${ignorePattern(name)}\n`);
-  await appendFile(path.join(clone.path, '.git', 'info', 'exclude'), patterns.join(''));
-  const tree = await recordStart(clone.path);
+  await rm(target, { recursive: true, force: true });
+  const ignored = files.map(({ name }) => name);
+  const safe = await clonePart(job, { source: project, prefix, commit, target, branch, ignored });
 
   const copied: Origin['copied'] = {};
   for (const { name, source } of files) {
-    await placeInClone(clone.path, Buffer.from(name).toString('latin1'), source);
+    await placeInClone(target, Buffer.from(name).toString('latin1'), source);
     copied[name] = sha256(await readFile(source));
   }
-  return { commit, cloneCommit, prefix, safe: [cloneCommit, tree, ...job.trees], copied };
+  return { commit, cloneCommit: safe[0], prefix, safe, copied, keptEncrypted: !decrypt };
 }
 
-/** The settings that decide who commits and how files are written. */
-const CARRIED_SETTINGS = '^(user\\.(name|email)|core\\.(autocrlf|eol))$';
-
-/** The output of `git config --null` as a file, with each name's last value. Starting git for each would slow every new session. */
-export function settingsText(listed: string): string {
-  const rows = listed.split('\0').filter(Boolean);
-  const settings = new Map(rows.map((row) => row.split(/\n(.*)/s, 2) as [string, string | undefined]));
-  return Array.from(settings, ([name, value = 'true']) => {
-    const [section, key] = name.split('.');
-    return `[${section}]\n\t${key} = "${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`;
-  }).join('');
-}
-
-async function initLike(source: string, target: string): Promise<void> {
-  await mkdir(target, { recursive: true });
-  const [facts, settings] = await Promise.all([
-    git(source, [
-      'rev-parse',
-      '--show-object-format',
-      '--path-format=absolute',
-      '--git-path',
-      'info/exclude',
-    ]),
-    tryGit(source, ['config', '--null', '--get-regexp', CARRIED_SETTINGS]),
+/** Gives the commit and the tree that it starts with, then those of its submodules. */
+async function clonePart(job: Job, part: Part): Promise<[string, ...string[]]> {
+  const { signal, decrypt } = job;
+  const { source, prefix, commit, target, branch, ignored = [] } = part;
+  const inClone = (args: string[], input?: Buffer | AsyncIterable<Uint8Array>, env = {}) =>
+    gitBytes(target, args, {
+      signal,
+      env: { ...WITHOUT_USER_SETTINGS, ...env },
+      input: !input || Buffer.isBuffer(input) ? input : Readable.from(input),
+    });
+  await using store = await Quarantine.open(await repositoryRoot(source), job.scratch, { signal });
+  const [{ convertsLineEndings, tree }, smudged, submodules] = await Promise.all([
+    initLike(source, target).then(async (facts) => ({ ...facts, tree: await importCommit(part, signal) })),
+    smudgedFiles(store, commit, { prefix, decrypt }),
+    checkedOutSubmodules(source),
   ]);
-  const [format, excludeFile = ''] = facts.split(/\n(.*)/s);
-  await git(target, ['init', '--quiet', '--template=', `--object-format=${format}`]);
-  await appendFile(path.join(target, '.git', 'config'), settingsText(settings.stdout.toString()));
-  await mkdir(path.join(target, '.git', 'info'));
-  const exclude = path.join(target, '.git', 'info', 'exclude');
-  await copyFile(excludeFile, exclude).catch(nullIfMissing);
-  await appendFile(exclude, '\n/node_modules/\n');
+
+  const overrides: Overrides = new Map(smudged);
+  const starts: string[] = [];
+  const recorded =
+    submodules.length > 0 && parseEntries(await inClone(['ls-tree', '-z', tree, ...submodules]));
+  for (const [name, { mode, id }] of recorded || []) {
+    if (mode !== MODE.submodule || !submodules.includes(name)) continue;
+    const from = path.join(source, name);
+    const wanted = await resolveName(from, `${job.withChanges ? 'HEAD' : id}^{commit}`);
+    if (!wanted) continue;
+    const inner = await clonePart(job, {
+      source: from,
+      prefix: '',
+      commit: wanted,
+      target: path.join(target, name),
+    });
+    if (wanted === id && inner[0] !== id) overrides.set(name, { mode, id: inner[0] });
+    starts.push(...inner);
+  }
+  const cloneCommit =
+    prefix || overrides.size > 0
+      ? await makeStandIn(inClone, { commit, tree, parents: prefix ? [] : [commit], overrides })
+      : commit;
+  const where = branch ? ['-b', branch] : ['--detach'];
+  await inClone(['checkout', '--quiet', '--no-recurse-submodules', ...where, cloneCommit]);
+
+  const carried = job.withChanges ? await carryChanges(job, store, part) : [];
+  const patterns = ignored.map((name) => `${ignorePattern(name)}\n`);
+  await appendFile(path.join(target, '.git', 'info', 'exclude'), patterns.join(''));
+
+  // The start is the tree of the working files. The clone's own index stays at the commit.
+  const [index, scratch] = [path.join(target, '.git', 'index'), path.join(store.scratch, 'start')];
+  if (existsSync(index)) await copyFile(index, scratch);
+  const inScratch = (args: string[], input?: Buffer) => inClone(args, input, { GIT_INDEX_FILE: scratch });
+  await inScratch(['-c', 'core.sparseCheckout=false', 'add', '--all']);
+  if (convertsLineEndings && carried.length > 0) {
+    // Written anew, the carried files get LF like the rest. git passes over a file that it knows to be unchanged.
+    const staged = parseEntries(await inScratch(['ls-files', '--stage', '-z']));
+    const names = carried.filter((name) => staged.has(name));
+    const rows = names.map((name) => `${staged.get(name)?.mode} ${staged.get(name)?.id}\t${name}`);
+    await inScratch(['update-index', '-z', '--index-info'], nulList(rows));
+    await inScratch(['checkout-index', '--force', '-z', '--stdin'], nulList(names));
+  }
+  const start = (await inScratch(['write-tree'])).toString().trim();
+  await inClone(['update-ref', REFS.start, start]);
+  return [cloneCommit, start, ...starts];
 }
 
-async function importHistory(
-  source: string,
-  target: string,
-  commit: string,
-  signal: AbortSignal,
-): Promise<string> {
+/** Brings the commit with its history; for a subfolder only that folder's tree, so the rest stays out of reach. */
+async function importCommit({ source, prefix, commit, target }: Part, signal: AbortSignal): Promise<string> {
+  const tree = git(source, ['rev-parse', `${commit}:./`]);
+  if (prefix) {
+    const input = `${await tree}\n`;
+    const pack = await gitBytes(source, ['pack-objects', '--quiet', '--revs', '--stdout'], { input, signal });
+    await git(target, ['index-pack', '--stdin'], { input: pack, signal });
+    return tree;
+  }
   // Fetching to a ref brings the tags on the way too, which `git describe` needs.
   const fetch = ['fetch', '--quiet', '--update-shallow', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await git(target, [...fetch, '--', source, `${commit}:${REFS.base}`], { signal });
-  return commit;
-}
-
-/** For a subfolder: one commit with that folder's tree, so the rest of the repository stays out of reach. */
-async function importFolder(
-  source: string,
-  target: string,
-  commit: string,
-  signal: AbortSignal,
-): Promise<string> {
-  const tree = await git(source, ['rev-parse', `${commit}:./`]);
-  const pack = await gitBytes(source, ['pack-objects', '--quiet', '--revs', '--stdout'], {
-    input: `${tree}\n`,
-    signal,
-  });
-  await git(target, ['index-pack', '--stdin'], { input: pack, signal });
-  const author = ['-c', 'user.name=Berth', '-c', 'user.email=berth@localhost'];
-  const made = await git(target, [
-    ...author,
-    'commit-tree',
-    '--no-gpg-sign',
-    '-m',
-    standInMessage(commit),
-    tree,
-  ]);
-  await git(target, ['update-ref', REFS.base, made]);
-  return made;
-}
-
-async function checkOut(job: Job, source: string, target: string, what: string[]): Promise<void> {
-  const options = { signal: job.signal, env: { GIT_LFS_SKIP_SMUDGE: '1' } };
-  await git(target, ['checkout', '--quiet', '--no-recurse-submodules', ...what], options);
-  for (const submodule of await listSubmodules(target)) {
-    const [from, to] = [path.join(source, submodule.path), path.join(target, submodule.path)];
-    if (!(await lstatWithin(source, Buffer.from(`${submodule.path}/.git`).toString('latin1')))) continue;
-    const commit = job.withChanges ? await git(from, ['rev-parse', 'HEAD']) : submodule.commit;
-    await initLike(from, to);
-    await importHistory(from, to, commit, job.signal);
-    await checkOut(job, from, to, ['--detach', commit]);
-    job.trees.push(commit, await recordStart(to));
-  }
-  if (job.withChanges) await bringChanges(job, source, target);
-}
-
-async function bringChanges({ home, signal }: Job, source: string, target: string): Promise<void> {
-  const list = async (...args: string[]) =>
-    (await gitBytes(source, args, { signal })).toString('latin1').split('\0').filter(Boolean);
-  const [changed, untracked] = await Promise.all([
-    list('diff-index', '-z', '--name-only', '--no-renames', '--relative', '--ignore-submodules', 'HEAD'),
-    list('ls-files', '-z', '--others', '--exclude-standard', '--exclude=/node_modules/'),
-  ]);
-  for (const name of [...changed, ...untracked]) {
-    signal.throwIfAborted();
-    const file = bytePath(source, name);
-    if (isBerthsOwn(home, file.toString())) continue;
-    const stats = await lstatWithin(source, name);
-    if (stats?.isFile() || stats?.isSymbolicLink()) await placeInClone(target, name, file);
-    else if (await lstatWithin(target, name)) await rm(bytePath(target, name), { recursive: true });
-  }
-}
-
-/** Gives the tree of the working files. */
-async function recordStart(clone: string): Promise<string> {
-  const [index, scratch] = ['index', 'index.scratch'].map((name) => path.join(clone, '.git', name)) as [
-    string,
-    string,
-  ];
-  if (existsSync(index)) await copyFile(index, scratch);
-  const options = { env: { GIT_INDEX_FILE: scratch } };
-  await git(clone, ['add', '--all'], options);
-  const tree = await git(clone, ['write-tree'], options);
-  await rm(scratch, { force: true });
-  await git(clone, ['update-ref', REFS.start, tree]);
-  return tree;
+  return (
+    await Promise.all([tree, git(target, [...fetch, '--', source, `${commit}:${REFS.base}`], { signal })])
+  )[0];
 }

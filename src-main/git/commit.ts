@@ -2,10 +2,11 @@ import { BerthError } from '../common/errors.ts';
 import { nulList } from '../files/names.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Session } from '../sessions/session.ts';
+import { refuseConflictMarkers } from './conflictMarkers.ts';
 import { git } from './host.ts';
 import { gitFailure, gitInside, tryGitInside } from './inside.ts';
 import { findRepositoryRoot, readSetting } from './repository.ts';
-import { readChanges } from './status.ts';
+import { excluding, nestedRepositories, readChanges } from './status.ts';
 
 export interface Author {
   name: string;
@@ -38,16 +39,26 @@ export const authorEnvironment = ({ name, email }: Author) => ({
   GIT_COMMITTER_EMAIL: email,
 });
 
-const forPaths = (handle: Handle, args: string[], paths = ['.']) =>
-  gitInside(handle, [...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { body: nulList(paths) });
+/** In a sparse checkout, git would refuse a new file outside its paths. */
+const ANY_PATH = ['-c', 'core.sparseCheckout=false'];
+const FROM_INPUT = ['--pathspec-from-file=-', '--pathspec-file-nul'];
 
-/** Without `paths`, everything. */
-export async function stage(handle: Handle, paths?: string[]): Promise<void> {
-  await forPaths(handle, ['add', '--all'], paths);
+/** Repositories within the workspace are left out. */
+export async function stageAll(handle: Handle): Promise<void> {
+  const body = nulList(['.', ...(await nestedRepositories(handle)).map(excluding)]);
+  await gitInside(handle, ['--no-literal-pathspecs', ...ANY_PATH, 'add', '--all', ...FROM_INPUT], { body });
 }
 
-export async function unstage(handle: Handle, paths?: string[]): Promise<void> {
-  await forPaths(handle, ['reset', '--quiet'], paths);
+/** Without `paths`, everything. `unsaved` names the files with unsaved text in the editor. */
+export async function stage(handle: Handle, unsaved: string[], paths?: string[]): Promise<void> {
+  const staging = paths ?? (await readChanges(handle)).unstaged.map(({ path }) => path);
+  await refuseConflictMarkers(handle, 'working', staging, unsaved);
+  if (paths) await gitInside(handle, [...ANY_PATH, 'add', '--all', ...FROM_INPUT], { body: nulList(paths) });
+  else await stageAll(handle);
+}
+
+export async function unstage(handle: Handle, paths = ['.']): Promise<void> {
+  await gitInside(handle, ['reset', '--quiet', ...FROM_INPUT], { body: nulList(paths) });
 }
 
 interface Commit {
@@ -63,6 +74,7 @@ export async function commit(
   handle: Handle,
   session: Session,
   { message, all, author }: Commit,
+  unsaved: string[],
 ): Promise<void> {
   for (const [name, value] of Object.entries(author ?? {}))
     await gitInside(handle, ['config', '--', `user.${name}`, value]);
@@ -71,12 +83,19 @@ export async function commit(
     throw new BerthError('project', 'git does not know your name and email.', {
       fix: 'Set user.name and user.email with `git config --global`.',
     });
-  if ((await readChanges(handle)).unstaged.some(({ kind }) => kind === 'conflict')) {
+  const { staged, unstaged } = await readChanges(handle);
+  if (unstaged.some(({ kind }) => kind === 'conflict')) {
     throw new BerthError('conflict', 'Some files still have conflicts.', {
       fix: 'Resolve and stage each of them first.',
     });
   }
-  if (all) await stage(handle);
+  if (all) await stage(handle, unsaved);
+  await refuseConflictMarkers(
+    handle,
+    'staged',
+    staged.map(({ path }) => path),
+    unsaved,
+  );
   // Hooks expect git's usual surroundings.
   const env = { ...authorEnvironment(who), GIT_LITERAL_PATHSPECS: '0', GIT_OPTIONAL_LOCKS: '1', LC_ALL: '' };
   const result = await tryGitInside(handle, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {

@@ -1,3 +1,4 @@
+import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
@@ -15,7 +16,8 @@ import type { Handle } from '../sandbox/handle.ts';
 import type { DiscardStore } from '../store/discards.ts';
 import { MODE } from './changes.ts';
 import type { Hunk } from './hunks.ts';
-import { gitInside } from './inside.ts';
+import { type InSession, withCheckedOut } from './inPlaceFilters.ts';
+import { gitInside, scriptInside } from './inside.ts';
 import { readChanges } from './status.ts';
 
 /** Each write to the database waits for the disk, so small files go together. */
@@ -73,7 +75,7 @@ async function undoably(
 }
 
 /** Takes working files back to what is staged. It writes nothing in `.git`, so it works in place too. */
-export async function discardFiles(place: Place, wanted: string[]): Promise<number> {
+export async function discardFiles(place: Place & InSession, wanted: string[]): Promise<number> {
   const { handle } = place;
   const named = new Set(wanted);
   const changes = (await readChanges(handle)).unstaged.filter(({ path }) => named.has(path));
@@ -88,16 +90,23 @@ export async function discardFiles(place: Place, wanted: string[]): Promise<numb
       `"${kept.path}" is a conflict or a repository of its own, which Discard leaves alone.`,
     );
 
-  const restored = changes.flatMap(({ before, path, oldPath = path }) => (before ? [oldPath] : []));
-  return undoably(place, [...new Set([...changes.map(({ path }) => path), ...restored])], async () => {
-    for (const { path, before, after } of changes) if (after) await removeEntry(handle, path, !before);
-    // Without --force, git never clears away something else that is in a file's place.
-    await gitInside(handle, ['checkout-index', '-z', '--stdin'], { body: nulList(restored) });
-  });
+  const restored = new Map(
+    changes.flatMap(({ before, path, oldPath = path }) => (before ? [[oldPath, before]] : [])),
+  );
+  const paths = [...new Set([...changes.map(({ path }) => path), ...restored.keys()])];
+  return withCheckedOut(place.session, restored, (filtered) =>
+    undoably(place, paths, async () => {
+      for (const { path, before, after } of changes) if (after) await removeEntry(handle, path, !before);
+      // Without --force, git never clears away something else that is in a file's place.
+      await gitInside(handle, ['checkout-index', '-z', '--stdin'], { body: nulList([...restored.keys()]) });
+      for (const [path, file] of filtered)
+        await scriptInside(handle, 'cat > "./$1"', [path], { body: createReadStream(file) });
+    }),
+  );
 }
 
-export async function discardHunk(place: Place, hunk: Hunk): Promise<number> {
-  const { after, takenBack } = await (await import('./hunks.ts')).readHunk(place.handle, 'unstaged', hunk);
+export async function discardHunk(place: Place & InSession, hunk: Hunk): Promise<number> {
+  const { after, takenBack } = await (await import('./hunks.ts')).readHunk(place, 'unstaged', hunk);
   return undoably(place, [hunk.path], async () => {
     await writeWorkspaceFile(place.handle, hunk.path, takenBack, sha256(after));
   });

@@ -25,7 +25,11 @@ export async function tryGit(
 ): Promise<ProgramResult> {
   const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...options.env };
-  return runProgram('git', ['-C', folder, ...SAFE_OPTIONS, ...args], { ...options, env }).catch((error) => {
+  return runProgram('git', ['-C', folder, ...SAFE_OPTIONS, ...args], {
+    ...options,
+    env,
+    endChildren: true,
+  }).catch((error) => {
     if (errnoOf(error) !== 'ENOENT') throw error;
     throw new BerthError('project', 'git is not installed on this computer.', { fix: 'Install git.' });
   });

@@ -1,8 +1,9 @@
 import { BerthError } from '../common/errors.ts';
 import { nulList } from '../files/names.ts';
 import { type Lines, spliceLines } from '../files/text.ts';
-import type { Handle } from '../sandbox/handle.ts';
+
 import { isRegular } from './changes.ts';
+import type { InSession } from './inPlaceFilters.ts';
 import { gitInside, objectId } from './inside.ts';
 import { readSides } from './sides.ts';
 import { readChanges } from './status.ts';
@@ -16,9 +17,9 @@ export interface Hunk {
 }
 
 /** The file's old side with the hunk taken, and its new side with the hunk taken back. */
-export async function readHunk(handle: Handle, area: 'staged' | 'unstaged', hunk: Hunk) {
-  const change = (await readChanges(handle))[area].find(({ path }) => path === hunk.path);
-  const sides = change && (await readSides(handle, change));
+export async function readHunk(place: InSession, area: 'staged' | 'unstaged', hunk: Hunk) {
+  const change = (await readChanges(place.handle))[area].find(({ path }) => path === hunk.path);
+  const sides = change && (await readSides(place, change));
   if (!change || sides?.stamp !== hunk.stamp) {
     throw new BerthError(
       'stale',
@@ -43,8 +44,9 @@ export async function readHunk(handle: Handle, area: 'staged' | 'unstaged', hunk
   };
 }
 
-export async function moveHunk(handle: Handle, from: 'staged' | 'unstaged', hunk: Hunk): Promise<void> {
-  const { change, taken, takenBack } = await readHunk(handle, from, hunk);
+export async function moveHunk(place: InSession, from: 'staged' | 'unstaged', hunk: Hunk): Promise<void> {
+  const { handle } = place;
+  const { change, taken, takenBack } = await readHunk(place, from, hunk);
   const [body, mode] = from === 'unstaged' ? [taken, change.before?.mode] : [takenBack, change.after?.mode];
   const id = objectId(
     await gitInside(handle, ['hash-object', '-w', '--stdin', `--path=${hunk.path}`], { body }),

@@ -1,22 +1,78 @@
+import { BerthError } from '../common/errors.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { findBases, REFS } from './base.ts';
-import { parseRawDiff } from './changes.ts';
-import { graftCommits, graftTree } from './graft.ts';
-import { objectId, tryGitInside } from './inside.ts';
-import type { Origin } from './origin.ts';
+import { REFS } from './base.ts';
+import { gitInside, OBJECT_ID, objectId, tryGitInside } from './inside.ts';
+import { changesBetween, type Files, lines, readObjects, sizesOf } from './objects.ts';
+import { type Origin, recordedStart, type Start } from './origin.ts';
 import type { Quarantine } from './quarantine.ts';
+import { receiveBlobs, receiveHistory } from './receive.ts';
 import type { Snapshot } from './snapshot.ts';
+import { stoodInFor } from './standIn.ts';
 
-/** The work of the clone, or of one submodule, on the host. Its ids and paths are those of the user's repository. */
+/** A commit that the clone got from the user. */
+export interface Base {
+  inClone: string;
+  /** In the user's repository. It differs where the clone has a stand-in. */
+  real: string;
+}
+
+/** A commit that was made in the session, or else one of its bases. */
+export interface SessionCommit {
+  id: string;
+  /** None for a base. */
+  parents: string[];
+  /** The commit object, in latin1. */
+  raw: string;
+  /** The newest base that it builds on. */
+  base: Base;
+  /** How it differs from that base in the clone, by paths of the user's repository. */
+  files: Files;
+}
+
+/** The history of the clone, or of one submodule, on the host and not yet as the user's git would store it. */
 export interface Incoming {
   snapshot: Snapshot;
   store: Quarantine;
   prefix: string;
-  base: string;
-  tip: string;
-  /** See `REFS`. */
-  start: string | null;
-  applied: string | null;
+  /** Parents come before their children. */
+  commits: Map<string, SessionCommit>;
+  tip: SessionCommit;
+  /** The files as the session began. */
+  start: SessionCommit;
+  /** The tips as it was landed or applied before. */
+  earlier: SessionCommit[];
+  applied: SessionCommit | null;
+  keptEncrypted: boolean;
+  /** Brings the contents of files. */
+  fetch(ids: string[]): Promise<void>;
+}
+
+export const isBase = ({ id, base }: SessionCommit): boolean => id === base.inClone;
+
+/** The ids of the clone that landing starts from. Those from its refs count only as Berth itself recorded them. */
+async function findMarks(handle: Handle, { within: folder }: Snapshot, origin: Origin) {
+  const tips = Object.values(origin.landed ?? {}).flatMap(({ snapshots }) => snapshots[folder]?.tip ?? []);
+  const body = Buffer.from(lines([REFS.base, REFS.start, REFS.applied, ...tips]));
+  const [baseRef, startRef, appliedRef, ...there] = (
+    await gitInside(handle, ['cat-file', '--batch-check=%(objectname)'], { folder, body })
+  )
+    .toString()
+    .split('\n')
+    .map((row) => (OBJECT_ID.test(row) ? row : undefined));
+  const newest = folder ? objectId(baseRef) : origin.cloneCommit;
+  const start: Start | null =
+    !folder || startRef ? recordedStart(origin, folder ? startRef : undefined) : null;
+  const applied = appliedRef && [...origin.safe, ...tips].includes(appliedRef) ? appliedRef : null;
+  return { newest, start, applied, earlier: tips.filter((tip) => there.includes(tip)) };
+}
+
+/** What both the clone and the user's repository have, and so need not travel. */
+async function findShared(handle: Handle, folder: string, store: Quarantine, newest: string, prefix: string) {
+  const raw = (await gitInside(handle, ['cat-file', 'commit', newest], { folder })).toString('latin1');
+  const real = stoodInFor(raw) ?? newest;
+  const shared = await store.resolve(prefix ? `${real}:${prefix}` : `${real}^{commit}`);
+  const inClone = shared && (await tryGitInside(handle, ['cat-file', '-e', shared], { folder })).code === 0;
+  return inClone ? [`^${shared}`] : [];
 }
 
 export async function bringIn(
@@ -25,48 +81,59 @@ export async function bringIn(
   snapshot: Snapshot,
   origin: Origin,
 ): Promise<Incoming> {
-  const { within: folder, tip } = snapshot;
+  const { within: folder } = snapshot;
   const prefix = folder ? '' : origin.prefix;
-  const { merged: base } = await findBases(handle, folder ? undefined : origin.cloneCommit, folder);
-  // These decide which of the user's files may be replaced, so they count only as Berth itself recorded them.
-  const recorded = async (ref: string) => {
-    const id = (await tryGitInside(handle, ['rev-parse', '--quiet', '--verify', ref], { folder })).stdout
-      .toString()
-      .trim();
-    return origin.safe.includes(id) ? id : null;
-  };
-  const [start, applied] = [await recorded(REFS.start), await recorded(REFS.applied)];
-  const commits = [tip, base, ...(applied ? [applied] : [])];
-  const had = prefix ? [`^${base}^{tree}`] : (await store.resolve(`${base}^{commit}`)) ? [`^${base}`] : [];
-  await store.receive(handle, folder, [...commits, ...(start ? [start] : []), ...had]);
+  const { newest, start, applied, earlier } = await findMarks(handle, snapshot, origin);
+  const tips = [snapshot.tip, ...earlier, ...(applied ? [applied] : [])];
+  const bases = [newest, ...(start ? [start.commit] : [])];
+  const shared = await findShared(handle, folder, store, newest, prefix);
+  await receiveHistory(handle, folder, store, [...tips, ...bases, ...(start ? [start.tree] : []), ...shared]);
 
-  const grafted = prefix ? await graftCommits(store, prefix, commits) : null;
-  const own = async (commit: string) =>
-    objectId((await store.resolve(`${grafted?.get(commit) ?? commit}^{commit}`)) ?? '');
-  const ownBase = await own(base);
+  const list = ['rev-list', '--reverse', '--topo-order', '--parents', ...tips, '--not', ...bases];
+  const rows = (await store.text(list)).split('\n').filter(Boolean);
+  const own = new Map(rows.map((row) => row.split(' ')).map(([id = '', ...parents]) => [id, parents]));
+  const outside = [...bases, ...tips, ...[...own.values()].flat()].filter((id) => !own.has(id));
+  const raws = new Map<string, string>();
+  for await (const [id, bytes] of readObjects(store, [...outside, ...own.keys()]))
+    raws.set(id, bytes.toString('latin1'));
+
+  const commits = new Map<string, SessionCommit>();
+  for (const id of outside) {
+    const raw = raws.get(id) ?? '';
+    const base = { inClone: id, real: stoodInFor(raw) ?? id };
+    commits.set(id, { id, parents: [], raw, base, files: new Map() });
+  }
+  const reals = [...commits.values()].map(({ base }) => base.real);
+  const found = await sizesOf(store, reals);
+  if (reals.some((real) => !found.has(real)))
+    throw new BerthError(
+      'project',
+      "The session's history does not start from a commit that the project has.",
+    );
+
+  const get = (id: string) => commits.get(id) as SessionCommit;
+  const filesSince = async ({ inClone }: Base, id: string): Promise<Files> =>
+    new Map(
+      Array.from(await changesBetween(store, inClone, id), ([name, { after }]) => [prefix + name, after]),
+    );
+  for (const [id, parents] of own) {
+    let { base } = get(parents[0] ?? newest);
+    for (const { base: other } of parents.slice(1).map(get))
+      if (other.inClone !== base.inClone && !(await store.isAncestor(other.inClone, base.inClone)))
+        base = other;
+    commits.set(id, { id, parents, raw: raws.get(id) ?? '', base, files: await filesSince(base, id) });
+  }
+  const first = get(start?.commit ?? newest);
   return {
     snapshot,
     store,
     prefix,
-    base: ownBase,
-    tip: await own(tip),
-    start: start && (await graftTree(store, ownBase, prefix, start)),
-    applied: applied && (await own(applied)),
+    commits,
+    tip: get(snapshot.tip),
+    start: start ? { ...first, id: start.tree, files: await filesSince(first.base, start.tree) } : first,
+    earlier: tips.slice(1).map(get),
+    applied: applied ? get(applied) : null,
+    keptEncrypted: Boolean(origin.keptEncrypted),
+    fetch: (ids) => receiveBlobs(handle, folder, store, ids),
   };
-}
-
-/** By path. Without `renames`, a rename is a deletion and an addition. */
-export async function changesBetween(store: Quarantine, from: string, to: string, renames = false) {
-  const raw = await store.bytes([
-    'diff-tree',
-    '-r',
-    '-z',
-    '--raw',
-    '--no-abbrev',
-    renames ? '--find-renames' : '--no-renames',
-    '--ignore-submodules=none',
-    from,
-    to,
-  ]);
-  return new Map(parseRawDiff(raw).map((change) => [change.path, change]));
 }

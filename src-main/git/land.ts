@@ -1,146 +1,100 @@
 import { BerthError } from '../common/errors.ts';
-import type { Foundation } from '../foundation.ts';
-import type { Handle } from '../sandbox/handle.ts';
-import type { Clone, Session } from '../sessions/session.ts';
-import { sessionFolder } from '../store/home.ts';
 import type { Workbench } from '../workbench.ts';
-import { BEFORE_APPLY, planApply } from './apply.ts';
-import { findAutoRuns } from './autoRun.ts';
+import { BEFORE_APPLY } from './apply.ts';
 import { REFS } from './base.ts';
-import { MODE } from './changes.ts';
-import { BERTH_AUTHOR, findAuthor } from './commit.ts';
-import { git, tryGit } from './host.ts';
-import { bringIn, changesBetween, type Incoming } from './incoming.ts';
+import { checkBranchName, checkMove, moveBranch } from './branch.ts';
+
 import { gitInside } from './inside.ts';
-import type { Origin } from './origin.ts';
-import { Quarantine } from './quarantine.ts';
-import { repositoryRoot, resolveName } from './repository.ts';
-import { takeSnapshots } from './snapshot.ts';
+import { Landing, type TakenBack } from './landing.ts';
+import { describeLanding, listBlocked } from './landingPlan.ts';
+import type { Landed, Origin } from './origin.ts';
+import { signed, unsigned } from './replay.ts';
+import { readSetting } from './repository.ts';
+import { changeOrigin, cloneOf } from './sessionClone.ts';
 import { writeAll } from './workingTree.ts';
 
-export function cloneOf({ workspace }: Session): Clone & { origin: Origin } {
-  if (workspace.kind === 'clone' && workspace.origin) return { ...workspace, origin: workspace.origin };
+type Needs = Pick<Workbench, 'home' | 'sessions' | 'sandboxes' | 'landings' | 'unsaved'>;
+
+export interface LandRequest {
+  how: 'branch' | 'apply';
+  branch?: string;
+  /** The stamp of the plan that the user saw. */
+  expect?: string;
+  /** Paths to land as the session has them, though they would stay out or hold the landing up. */
+  include?: string[];
+  /** The user agrees that work which was landed from other commits is taken back. */
+  replace?: boolean;
+}
+
+/** The sandbox may be down. */
+function withLanding<T>(
+  needs: Needs,
+  id: string,
+  include: string[],
+  caller: AbortSignal | undefined,
+  job: (landing: Landing) => Promise<T>,
+): Promise<T> {
+  cloneOf(needs.sessions.get(id));
+  return needs.sandboxes.of(id).upkeep(async (handle, signal) => {
+    await using landing = await Landing.open(needs, handle, needs.sessions.get(id), include, signal);
+    return await job(landing);
+  }, caller);
+}
+
+export function planLanding(needs: Needs, id: string, include: string[] = [], caller?: AbortSignal) {
+  return withLanding(needs, id, include, caller, async (landing) => {
+    const session = needs.sessions.get(id);
+    const plan = await describeLanding(landing, session, needs.landings.branches(id));
+    return { ...plan, branch: cloneOf(session).branch, unsaved: needs.unsaved.paths(id) };
+  });
+}
+
+function refuseTakingBack({ files, diverged }: TakenBack, { replace }: LandRequest, where: string): void {
+  if (!diverged || replace) return;
   throw new BerthError(
     'conflict',
-    workspace.kind === 'in-place'
-      ? 'This session works in place, so its work is in your folder already.'
-      : workspace.copy
-        ? `This session is a private copy with no repository to land in. Its files are in ${workspace.path}.`
-        : 'This session has no workspace yet.',
+    `The session has left the commits that it landed before. Landing now would take their changes to these files out of ${where}.`,
+    {
+      detail: files.join('\n'),
+      fix: 'Go back to that work in the session, land under another branch name, or agree with --replace.',
+    },
   );
 }
 
-export function changeOrigin(
-  { sessions }: Foundation,
-  id: string,
-  change: Partial<Origin>,
-  landed: string[] = [],
-): void {
-  const clone = cloneOf(sessions.get(id));
-  const origin = { ...clone.origin, ...change, safe: [...new Set([...clone.origin.safe, ...landed])] };
-  sessions.update(id, { workspace: { ...clone, origin } });
-}
-
-type Parts = [Incoming, ...Incoming[]];
-
-/** Runs a job on the session's work as it is now, brought to the host. The sandbox may be down. */
-function withWork<T>(
-  bench: Foundation,
-  id: string,
-  job: (parts: Parts, handle: Handle) => Promise<T>,
-): Promise<T> {
-  const session = bench.sessions.get(id);
-  const { origin } = cloneOf(session);
-  return bench.sandboxes.of(id).upkeep(async (handle) => {
-    const root = await repositoryRoot(session.project);
-    const author = (await findAuthor(handle, session)) ?? BERTH_AUTHOR;
-    const snapshots = await takeSnapshots(handle, session.project, author, session.name);
-    const conflicts = snapshots.flatMap((each) => each.conflicts);
-    if (conflicts.length > 0) {
-      throw new BerthError('conflict', 'The session still has files with conflicts.', {
-        detail: conflicts.join('\n'),
-        fix: 'Resolve and stage them, or abort the merge.',
-      });
-    }
-    await using stack = new AsyncDisposableStack();
-    const parts: Incoming[] = [];
-    for (const snapshot of snapshots) {
-      const store = stack.use(
-        await Quarantine.open(snapshot.within ? snapshot.home : root, sessionFolder(bench.home, id)),
-      );
-      parts.push(await bringIn(handle, store, snapshot, origin));
-    }
-    return await job(parts as Parts, handle);
-  });
-}
-
-/** What landing would bring. */
-export function planLanding(bench: Workbench, id: string) {
-  return withWork(bench, id, async (parts) => {
-    const [{ store, base, tip, snapshot }] = parts;
-    const changes = await Promise.all(
-      parts.map((part) => changesBetween(part.store, part.base, part.tip, true)),
-    );
-    const uncommitted = snapshot.tip !== snapshot.head;
-    return {
-      /** Landing takes this as `expect`, so that it brings only what was looked at. */
-      tip,
-      empty: tip === base && !parts[0].applied,
-      branch: cloneOf(bench.sessions.get(id)).branch,
-      commits: Number(await store.text(['rev-list', '--count', `${base}..${tip}`])) - Number(uncommitted),
-      uncommitted,
-      files: changes
-        .flatMap((each) => [...each.values()])
-        .filter(({ after }) => after?.mode !== MODE.submodule).length,
-      autoRuns: (await Promise.all(parts.map(findAutoRuns))).flat(),
-      unsaved: bench.unsaved.paths(id),
-      leftOut: parts.flatMap((part) => part.snapshot.strangers),
-    };
-  });
-}
-
-async function checkBranch(
-  { store, tip }: Incoming,
-  branch: string,
-  replaceable: (commit: string) => boolean,
-): Promise<void> {
-  const { root } = store;
-  const ref = `refs/heads/${branch}`;
-  if (/^-|^HEAD$/.test(branch) || (await tryGit(root, ['check-ref-format', ref])).code !== 0) {
-    throw new BerthError('invalid', `"${branch}" cannot be the name of a branch.`);
-  }
-  const now = await resolveName(root, ref);
-  if (!now || now === tip) return;
-  const fix = 'Land under another branch name.';
-  if ((await git(root, ['worktree', 'list', '--porcelain'])).split('\n').includes(`branch ${ref}`)) {
-    throw new BerthError('conflict', `${branch} is checked out, so Berth does not move it.`, {
-      fix: `${fix} Or switch to another branch, or apply the work.`,
-    });
-  }
-  // An earlier landing of uncommitted work is replaced. A commit that came from anywhere else never is.
-  if (replaceable(now) || (await store.try(['merge-base', '--is-ancestor', now, tip])).code === 0) return;
-  throw new BerthError('conflict', `${branch} has commits that this session does not.`, { fix });
-}
-
 async function landAsBranch(
-  { landings }: Workbench,
+  { landings }: Needs,
   id: string,
-  parts: Parts,
+  landing: Landing,
   branch: string,
-): Promise<void> {
-  const moving = parts.filter((part) => part === parts[0] || part.tip !== part.base);
-  for (const part of moving) await checkBranch(part, branch, (commit) => landings.has(id, branch, commit));
-  for (const { store, tip } of moving.reverse()) {
-    if ((await resolveName(store.root, `refs/heads/${branch}`)) === tip) continue;
-    landings.add(id, branch, tip);
-    await store.keep(tip);
-    await git(store.root, ['branch', '--force', '--no-track', '--create-reflog', '--', branch, tip]);
+  request: LandRequest,
+) {
+  await checkBranchName(landing.top.incoming.store.root, branch);
+  const takenBack = await landing.takenBackFrom(branch);
+  refuseTakingBack(takenBack, request, branch);
+  const moves = [];
+  // Submodules first, since the repository that holds one records its commit.
+  for (const work of landing.works.toReversed()) {
+    const { store, tip } = work.incoming;
+    const earlier = await landing.earlierLanding(work, branch);
+    const write =
+      (await readSetting(store.root, 'commit.gpgSign', 'bool')) === 'true'
+        ? await signed(store, landing.author, earlier ? [earlier, `^${work.incoming.start.base.real}`] : [])
+        : unsigned(store);
+    const commit = await landing.writeCommits(work, write);
+    if (work !== landing.top && commit === tip.base.real) continue;
+    const now = await checkMove(store, branch, commit, (each) => landings.has(id, branch, each));
+    moves.push({ store, commit, now });
   }
+  for (const { store, commit, now } of moves) {
+    landings.add(id, branch, commit);
+    if (now !== commit) await moveBranch(store, branch, commit);
+  }
+  return { commit: moves.at(-1)?.commit, written: 0, keptAt: null, takenBack, whole: true };
 }
 
-async function applyToFiles(bench: Foundation, parts: Parts, handle: Handle) {
-  const plans = await Promise.all(parts.map((part) => planApply(bench.home, part)));
-  const conflicts = plans.flatMap((plan) => plan.conflicts);
+async function applyToFiles(landing: Landing, request: LandRequest) {
+  const { conflicts, replaced, takenBack, sparse, prepare } = await landing.planApply();
+  refuseTakingBack(takenBack, request, 'your working tree');
   if (conflicts.length > 0) {
     throw new BerthError(
       'conflict',
@@ -151,37 +105,75 @@ async function applyToFiles(bench: Foundation, parts: Parts, handle: Handle) {
       },
     );
   }
-  const writes = (await Promise.all(plans.map((plan) => plan.prepare()))).flat();
-  await writeAll(writes, parts[0].store.scratch);
-  for (const { snapshot } of parts)
-    await gitInside(handle, ['update-ref', REFS.applied, snapshot.tip], { folder: snapshot.within });
-  return { written: writes.length, keptAt: plans.some((plan) => plan.replaces) ? BEFORE_APPLY : null };
+  const writes = await prepare();
+  const { scratch, signal } = landing.top.incoming.store;
+  signal?.throwIfAborted();
+  await writeAll(writes, scratch);
+  for (const { within: folder, tip } of landing.works.map(({ incoming }) => incoming.snapshot))
+    await gitInside(landing.handle, ['update-ref', REFS.applied, tip], { folder });
+  const keptAt = replaced.length > 0 ? BEFORE_APPLY : null;
+  return { commit: undefined, written: writes.length, keptAt, takenBack, whole: sparse.length === 0 };
 }
 
-export interface Landing {
-  how: 'branch' | 'apply';
-  branch?: string;
-  expect?: string;
+const idsOf = (landed?: Landed) => Object.values(landed?.snapshots ?? {}).flatMap(Object.values<string>);
+
+/** `whole`: none of the session's own work stayed out, so deleting it would lose none. */
+function recordLanding(origin: Origin, landing: Landing, target: string, whole: boolean, tookBack: boolean) {
+  const parts = landing.works.map(({ incoming }) => incoming);
+  const landed: Record<string, Landed> = {
+    ...origin.landed,
+    [target]: {
+      checkedOut: landing.top.incoming.snapshot.branch,
+      snapshots: Object.fromEntries(
+        parts.map(({ snapshot: { within, head, tip, tree } }) => [within, { head, tip, tree }]),
+      ),
+    },
+  };
+  const stillHad = new Set([
+    ...Object.values(landed).flatMap(idsOf),
+    ...parts.flatMap(({ start, commits }) => [
+      start.id,
+      ...[...commits.values()].map(({ base }) => base.inClone),
+    ]),
+  ]);
+  const gone = tookBack ? idsOf(origin.landed?.[target]).filter((id) => !stillHad.has(id)) : [];
+  return {
+    landed,
+    safe: [...origin.safe.filter((id) => !gone.includes(id)), ...(whole ? idsOf(landed[target]) : [])],
+  };
 }
 
-export function land(bench: Workbench, id: string, { how, expect, ...named }: Landing) {
-  return withWork(bench, id, async (parts, handle) => {
-    if (expect && expect !== parts[0].tip) {
+export function land(needs: Needs, id: string, request: LandRequest, caller?: AbortSignal) {
+  return withLanding(needs, id, request.include ?? [], caller, async (landing) => {
+    if (request.expect && request.expect !== (await landing.stamp())) {
       throw new BerthError(
         'stale',
         "The session's work changed after it was looked over, so nothing was landed.",
         { fix: 'Look at it again.' },
       );
     }
-    const branch = named.branch ?? cloneOf(bench.sessions.get(id)).branch;
-    if (how === 'branch') await landAsBranch(bench, id, parts, branch);
-    const applied = how === 'apply' ? await applyToFiles(bench, parts, handle) : { written: 0, keptAt: null };
-    changeOrigin(
-      bench,
-      id,
-      {},
-      parts.flatMap(({ snapshot }) => [snapshot.tip, snapshot.head, snapshot.tree]),
+    refuseBlocked(landing);
+    const branch = request.branch ?? cloneOf(needs.sessions.get(id)).branch;
+    const { takenBack, whole, ...result } =
+      request.how === 'branch'
+        ? await landAsBranch(needs, id, landing, branch, request)
+        : await applyToFiles(landing, request);
+    const complete = landing.works.every(({ leftOut }) =>
+      [...leftOut.values()].every((reason) => reason !== 'ignored' && reason !== 'locked'),
     );
-    return { branch, commit: parts[0].tip, ...applied };
+    const target = request.how === 'branch' ? branch : '';
+    changeOrigin(needs.sessions, id, (origin) =>
+      recordLanding(origin, landing, target, whole && complete, takenBack.files.length > 0),
+    );
+    return { branch, ...result };
+  });
+}
+
+function refuseBlocked(landing: Landing): void {
+  const blocked = listBlocked(landing);
+  if (blocked.length === 0) return;
+  throw new BerthError('conflict', 'These files cannot land as they are, so nothing was landed.', {
+    detail: blocked.map(({ path, why }) => `${path}: ${why}`).join('\n'),
+    fix: 'Mend them in the session, or land one as it is with --include PATH.',
   });
 }

@@ -5,6 +5,7 @@ import { runProgram } from '../common/process.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Home } from '../store/home.ts';
 import type { LandingStore } from '../store/landings.ts';
+import { LFS, readFilters } from './filters.ts';
 import { branchUrl, githubUrl } from './github.ts';
 import { git, tryGit } from './host.ts';
 import { findRepositoryRoot, readSetting, resolveName } from './repository.ts';
@@ -52,8 +53,34 @@ async function refuseWritableSettings(root: string, project: string): Promise<vo
   }
 }
 
+async function usesLfs(root: string, ref: string, inPlace: boolean): Promise<boolean> {
+  if (!(await readFilters(root)).has(LFS)) return false;
+  const search = [
+    '--no-literal-pathspecs',
+    'grep',
+    '--quiet',
+    `filter=${LFS}`,
+    ref,
+    '--',
+    ':(glob)**/.gitattributes',
+  ];
+  if ((await tryGit(root, search)).code !== 0) return false;
+  // git-lfs reads from the working tree where to upload, and in place the sandbox can write there.
+  const onDisk = await tryGit(root, ['hash-object', '--no-filters', '--', '.lfsconfig']);
+  if (
+    inPlace &&
+    onDisk.code === 0 &&
+    onDisk.stdout.toString().trim() !== (await resolveName(root, 'HEAD:.lfsconfig'))
+  ) {
+    throw new BerthError('project', '.lfsconfig has uncommitted changes, so Berth does not push.', {
+      fix: 'Check that file, then commit it or push with your own git.',
+    });
+  }
+  return true;
+}
+
 /** Pushes a branch of the user's repository with the host's git, and so with their own credentials. */
-export async function push(landings: LandingStore, session: Session, named?: string) {
+export async function push(landings: LandingStore, session: Session, named?: string, caller?: AbortSignal) {
   const remote = await findRemote(session);
   if (!remote)
     throw new BerthError('project', 'The project has no remote to push to.', {
@@ -79,7 +106,12 @@ export async function push(landings: LandingStore, session: Session, named?: str
     name,
     `${ref}:${ref}`,
   ];
-  const { code, stderr } = await tryGit(root, args, { signal: AbortSignal.timeout(PUSH_TIMEOUT_MS) });
+  const signal = AbortSignal.any([AbortSignal.timeout(PUSH_TIMEOUT_MS), ...(caller ? [caller] : [])]);
+  // A hook would upload these, and Berth runs none. They go first, so that the remote never has a pointer to nothing.
+  const uploaded =
+    (await usesLfs(root, ref, workspace.kind === 'in-place')) &&
+    (await tryGit(root, ['lfs', 'push', name, ref], { signal }));
+  const { code, stderr } = uploaded && uploaded.code !== 0 ? uploaded : await tryGit(root, args, { signal });
   if (code === 0) return { remote: name, branch };
   throw new BerthError('failed', `${branch} could not be pushed to ${name}.`, {
     detail: stderr,

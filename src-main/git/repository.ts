@@ -3,13 +3,17 @@ import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import type { ProgramOptions } from '../common/process.ts';
+import { guardsSecrets, readFilters } from './filters.ts';
 import { git, tryGit } from './host.ts';
+import { look } from './workingTree.ts';
 
 export interface Repository {
   /** `null` where HEAD is detached. */
   branch: string | null;
   /** Most recently changed first. */
   branches: string[];
+  /** One of its filters, such as git-crypt, keeps secrets out of the stored files. */
+  encrypts: boolean;
 }
 
 /** A folder's place within its repository, as `a/b/`, or `null` if no commit has the folder. */
@@ -33,12 +37,15 @@ export async function prefixOf(folder: string): Promise<string | null> {
 export async function describeRepository(folder: string): Promise<Repository | null> {
   if ((await prefixOf(folder)) === null) return null;
   const format = '--format=%(HEAD)%(refname:lstrip=2)';
-  const rows = (await git(folder, ['for-each-ref', '--sort=-committerdate', format, 'refs/heads'])).split(
-    '\n',
-  );
+  const [listed, filters] = await Promise.all([
+    git(folder, ['for-each-ref', '--sort=-committerdate', format, 'refs/heads']),
+    readFilters(folder),
+  ]);
+  const rows = listed.split('\n');
   return {
     branch: rows.find((row) => row.startsWith('*'))?.slice(1) ?? null,
     branches: rows.filter(Boolean).map((row) => row.slice(1)),
+    encrypts: [...filters].some(([name, filter]) => guardsSecrets(name, filter)),
   };
 }
 
@@ -52,6 +59,14 @@ export async function listSubmodules(folder: string): Promise<{ path: string; co
       const [, commit, name] = /^160000 (\w+) \d\t(.+)$/s.exec(row) ?? [];
       return commit && name ? [{ path: name, commit }] : [];
     });
+}
+
+/** Those that the user has checked out. Their own index says what is one, so a sandbox cannot choose a folder. */
+export async function checkedOutSubmodules(folder: string): Promise<string[]> {
+  const names: string[] = [];
+  for (const { path: name } of await listSubmodules(folder))
+    if (await look(folder, `${name}/.git`)) names.push(name);
+  return names;
 }
 
 /**
@@ -86,5 +101,7 @@ export async function resolveName(
   return code === 0 ? stdout.toString().trim() : null;
 }
 
-export const readSetting = async (folder: string, name: string): Promise<string> =>
-  (await tryGit(folder, ['config', '--get', name])).stdout.toString().trim();
+export const readSetting = async (folder: string, name: string, type?: 'bool'): Promise<string> =>
+  (await tryGit(folder, ['config', ...(type ? [`--type=${type}`] : []), '--get', name])).stdout
+    .toString()
+    .trim();

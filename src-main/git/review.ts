@@ -5,6 +5,7 @@ import type { Handle } from '../sandbox/handle.ts';
 import type { Session } from '../sessions/session.ts';
 import { findBases } from './base.ts';
 import { type Change, MODE, parseRawDiff } from './changes.ts';
+import { withoutUnchanged } from './inPlaceFilters.ts';
 import { gitInside, objectId, SCRATCH_INDEX, scriptInside, tryGitInside } from './inside.ts';
 import { MAX_CHANGES, whyNoGit } from './status.ts';
 
@@ -80,7 +81,7 @@ export async function readReview(handle: Handle, session: Session) {
       )
     : own;
 
-  const all = await workingChanges(handle, base);
+  const all = await withoutUnchanged(session, await workingChanges(handle, base));
   const listed = all.slice(0, MAX_CHANGES);
   const stamps = await stampsOf(
     handle,

@@ -1,10 +1,13 @@
-import { problemOf } from '../common/errors.ts';
+import { readFile, stat } from 'node:fs/promises';
+import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import { readEntry } from '../files/files.ts';
 import { ENCODINGS } from '../files/limits.ts';
 import { decodeText, describeForm } from '../files/text.ts';
 import type { Handle } from '../sandbox/handle.ts';
+
 import { isRegular, MODE, type Version } from './changes.ts';
+import { type InSession, withCheckedOut } from './inPlaceFilters.ts';
 import { gitInside, tryGitInside } from './inside.ts';
 import type { Reviewed } from './review.ts';
 
@@ -16,7 +19,7 @@ type Compared = Pick<Reviewed, 'path' | 'oldPath' | 'before' | 'after' | 'within
 
 /** Stored content comes as git would check it out, so both sides are in the same form. */
 async function readVersion(
-  handle: Handle,
+  { handle, session }: InSession,
   path: string,
   version: Version | null,
   within = '',
@@ -24,13 +27,19 @@ async function readVersion(
   if (!version) return null;
   if (version.id === null) return (await readEntry(handle, path, MAX_DIFF_BYTES))?.bytes ?? null;
   const how = isRegular(version.mode) ? ['--filters', `--path=${path.slice(within.length)}`] : ['blob'];
-  return gitInside(handle, ['cat-file', ...how, version.id], { folder: within, maxBytes: MAX_DIFF_BYTES });
+  const args = ['cat-file', ...how, version.id];
+  return withCheckedOut(session, new Map([[path, version]]), async (contents) => {
+    const file = contents.get(path);
+    if (!file) return gitInside(handle, args, { folder: within, maxBytes: MAX_DIFF_BYTES });
+    if ((await stat(file)).size <= MAX_DIFF_BYTES) return readFile(file);
+    throw new BerthError('too-large', `${path} is too large to compare.`);
+  });
 }
 
-export async function readSides(handle: Handle, { path, oldPath = path, before, after, within }: Compared) {
+export async function readSides(place: InSession, { path, oldPath = path, before, after, within }: Compared) {
   const [old, fresh] = await Promise.all([
-    readVersion(handle, oldPath, before, within),
-    readVersion(handle, path, after, within),
+    readVersion(place, oldPath, before, within),
+    readVersion(place, path, after, within),
   ]);
   return { before: old, after: fresh, stamp: [old, fresh].map((bytes) => bytes && sha256(bytes)).join() };
 }
@@ -52,7 +61,8 @@ function formOf(bytes: Buffer, encoding: string): string {
 }
 
 /** Both sides of a change, as a diff shows them. */
-export async function readDiff(handle: Handle, change: Compared) {
+export async function readDiff(place: InSession, change: Compared) {
+  const { handle } = place;
   const { path } = change;
   if ([change.before, change.after].some((side) => side?.mode === MODE.submodule)) {
     return {
@@ -61,7 +71,7 @@ export async function readDiff(handle: Handle, change: Compared) {
       after: await commitOf(handle, path, change.after),
     };
   }
-  const sides = await readSides(handle, change).catch((error) => {
+  const sides = await readSides(place, change).catch((error) => {
     if (problemOf(error).code !== 'too-large') throw error;
   });
   if (!sides) return { kind: 'too-large' as const, limit: MAX_DIFF_BYTES };

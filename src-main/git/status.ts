@@ -2,6 +2,7 @@ import { fieldToName, nulFields } from '../files/names.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Session } from '../sessions/session.ts';
 import { parseStatus } from './changes.ts';
+import { withoutUnchanged } from './inPlaceFilters.ts';
 import { gitFailure, gitInside, NOT_INSTALLED, tryGitInside } from './inside.ts';
 import { findRepositoryRoot } from './repository.ts';
 
@@ -46,7 +47,8 @@ export async function readStatus(handle: Handle, session: Session) {
   ]);
   if (result.code !== 0) return whyNoGit(session, result);
   refreshed.add(handle);
-  const { staged, unstaged, ...rest } = parseStatus(result.stdout);
+  const { staged, unstaged: listed, ...rest } = parseStatus(result.stdout);
+  const unstaged = await withoutUnchanged(session, listed);
   return {
     kind: 'repository' as const,
     ...rest,
@@ -69,6 +71,17 @@ export async function listIgnored(handle: Handle): Promise<string[]> {
   ]);
   return nulFields(stdout).slice(0, MAX_IGNORED).map(fieldToName);
 }
+
+/** Untracked folders that are repositories. One without a commit makes `git add --all` fail. */
+export async function nestedRepositories(handle: Handle, folder = ''): Promise<string[]> {
+  const listed = await gitInside(handle, ['ls-files', '-z', '--others', '--exclude-standard'], { folder });
+  return nulFields(listed)
+    .filter((name) => name.endsWith('/'))
+    .map((name) => fieldToName(name.slice(0, -1)));
+}
+
+/** A pathspec that leaves a path out. git must be given `--no-literal-pathspecs`. */
+export const excluding = (name: string): string => `:(exclude,literal)${name}`;
 
 export async function readHistory(handle: Handle) {
   const log = [

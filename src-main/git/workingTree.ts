@@ -7,13 +7,16 @@ import { parentsOf } from '../common/paths.ts';
 import { nameToBytes, nameToText } from '../files/names.ts';
 import { bytePath, lstatWithin, placeInClone } from './copy.ts';
 
-const raw = (name: string) => nameToBytes(name).toString('latin1');
+export const toLatin1 = (name: string): string => nameToBytes(name).toString('latin1');
+
+/** A path below a folder, as bytes, since its name need not be UTF-8. */
+export const pathIn = (root: string, name: string): Buffer => bytePath(root, toLatin1(name));
 
 /** The stats of a path in a working tree, or `null` if it is missing or lies behind a link. */
-export const look = (root: string, name: string) => lstatWithin(root, raw(name));
+export const look = (root: string, name: string) => lstatWithin(root, toLatin1(name));
 
 export async function filesBelow(root: string, folder: string): Promise<string[]> {
-  const entries = await readdir(bytePath(root, raw(folder)), { withFileTypes: true, encoding: 'buffer' });
+  const entries = await readdir(pathIn(root, folder), { withFileTypes: true, encoding: 'buffer' });
   const lists = entries.map((entry) => {
     const name = `${folder}/${nameToText(entry.name)}`;
     return entry.isDirectory() ? filesBelow(root, name) : [name];
@@ -31,16 +34,16 @@ export interface Write {
 }
 
 async function put({ root, name, from, seen }: Write): Promise<void> {
-  const target = bytePath(root, raw(name));
+  const target = pathIn(root, name);
   if (!from) {
     if ((await look(root, name))?.isDirectory() === false) await rm(target);
     for (const parent of parentsOf(name).reverse())
-      if (await look(root, parent)) await rmdir(bytePath(root, raw(parent))).catch(() => {});
+      if (await look(root, parent)) await rmdir(pathIn(root, parent)).catch(() => {});
     return;
   }
-  const temporary = raw(path.posix.join(path.posix.dirname(name), `.berth-${randomId()}~`));
+  const temporary = toLatin1(path.posix.join(path.posix.dirname(name), `.berth-${randomId()}~`));
   try {
-    await placeInClone(root, temporary, bytePath(from, raw(name)));
+    await placeInClone(root, temporary, pathIn(from, name));
     const made = await lstat(bytePath(root, temporary));
     // git knows only whether a file is executable; who may read it stays as the user had it.
     if (seen?.isFile() && made.isFile()) {
@@ -71,7 +74,7 @@ export async function writeAll(writes: Write[], scratch: string): Promise<void> 
     }
     const folder = String(undos.size);
     const kept = seen && !seen.isDirectory();
-    if (kept) await placeInClone(scratch, raw(`before/${folder}/${name}`), bytePath(root, raw(name)));
+    if (kept) await placeInClone(scratch, toLatin1(`before/${folder}/${name}`), pathIn(root, name));
     undos.set(write, { root, name, seen: null, from: kept ? path.join(scratch, 'before', folder) : null });
   }
   const done: Write[] = [];

@@ -13,6 +13,13 @@ export class LandingStore {
     return this.db.prepare(select).get(sessionId, branch, commit) !== undefined;
   }
 
+  branches(sessionId: string): string[] {
+    return this.db
+      .prepare<[string], string>('SELECT DISTINCT branch FROM landings WHERE session_id = ?')
+      .pluck()
+      .all(sessionId);
+  }
+
   lastBranch(sessionId: string): string | undefined {
     return this.db
       .prepare<[string], string>('SELECT branch FROM landings WHERE session_id = ? ORDER BY rowid DESC')

@@ -1,13 +1,13 @@
-import { useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { api, type Outputs, problemOf, type Session } from '../api/client.ts';
-import { readable } from '../files/paths.ts';
+import { api, problemOf, type Session } from '../api/client.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input, Segmented } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';
 import { Notice, ProblemNotice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
+import { LandingList, type Plan, takenBackBy } from './LandingList.tsx';
 import { openGithub, useRemote } from './toolbar.ts';
 import './git.css';
 
@@ -26,20 +26,33 @@ export const openLandDialog = (session: Session, way: Way = 'branch') =>
 function LandDialog({ session: { id, projectName, branch: own }, first }: { session: Session; first: Way }) {
   const [way, setWay] = useState(first);
   const [branch, setBranch] = useState(own ?? '');
+  const [include, setInclude] = useState<string[]>([]);
+  const [agreedTo, setAgreedTo] = useState('');
   const remote = useRemote(id);
   // What is on screen is what gets landed, so it must never change unnoticed.
   const planned = useQuery({
-    queryKey: ['landing', id],
-    queryFn: () => api.git.planLanding.mutate({ id }),
+    queryKey: ['landing', id, include],
+    queryFn: () => api.git.planLanding.mutate({ id, include }),
+    placeholderData: keepPreviousData,
     gcTime: 0,
     refetchOnWindowFocus: false,
   });
-  const plan = planned.isFetching ? undefined : planned.data;
+  const plan = planned.error ? undefined : planned.data;
+  const target = way === 'apply' ? null : branch.trim();
+  // Agreeing holds for the list that was shown, and for no other.
+  const shown = JSON.stringify([plan?.stamp, target]);
+  const replace = agreedTo === shown;
+  const held =
+    !plan ||
+    plan.empty ||
+    plan.blocked.length > 0 ||
+    (target === null && plan.apply.conflicts.length > 0) ||
+    (takenBackBy(plan, target)?.diverged && !replace);
 
   async function run() {
     const how = way === 'apply' ? 'apply' : 'branch';
     const landed = await api.git.land
-      .mutate({ id, how, branch: how === 'branch' ? branch.trim() : undefined, expect: plan?.tip })
+      .mutate({ id, how, branch: target ?? undefined, expect: plan?.stamp, include, replace })
       .catch((error) => {
         if (problemOf(error).code === 'stale') void planned.refetch();
         throw error;
@@ -66,7 +79,7 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
     <Dialog
       title={`Land in ${projectName}`}
       description={plan && !plan.empty && summary(plan)}
-      action={{ label: LABELS[way], disabled: !plan || plan.empty, run }}
+      action={{ label: LABELS[way], disabled: planned.isFetching || held, run }}
     >
       <div className="field">
         <Segmented<Way>
@@ -86,7 +99,7 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
           <Input mono value={branch} onChange={setBranch} />
         </Field>
       )}
-      {planned.isFetching ? (
+      {planned.isFetching && !plan ? (
         <p className="row muted" role="status">
           <Spinner /> Looking over the work…
         </p>
@@ -103,33 +116,23 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
         )
       )}
       {plan?.empty && <Notice>The session has no work to land yet.</Notice>}
-      {plan && plan.autoRuns.length > 0 && (
-        <Notice tone="warning">
-          Outside the sandbox, these changed files may run by themselves. Read them first.
-          <ul className="auto-runs">
-            {plan.autoRuns.map(({ path, why }) => (
-              <li key={path}>
-                <code>{readable(path)}</code> <span className="muted small">{readable(why)}</span>
-              </li>
-            ))}
-          </ul>
-        </Notice>
+      {plan && (
+        <LandingList
+          {...{ plan, include, replace }}
+          branch={target}
+          onInclude={setInclude}
+          onReplace={(agreed) => setAgreedTo(agreed ? shown : '')}
+        />
       )}
-      {plan?.unsaved.map((name) => (
-        <Notice key={name} tone="warning">
-          <code>{readable(name)}</code> has unsaved edits in the editor, which are left out.
-        </Notice>
-      ))}
-      {plan?.leftOut.map((name) => (
-        <Notice key={name} tone="warning">
-          <code>{readable(name)}</code> is a git repository of its own, so its files are left out.
-        </Notice>
-      ))}
     </Dialog>
   );
 }
 
-function summary({ files, commits, uncommitted }: Outputs['git']['planLanding']): string {
-  const parts = [commits > 0 && count(commits, 'commit'), uncommitted && 'uncommitted work'].filter(Boolean);
-  return `${count(files, 'changed file')}${parts.length > 0 ? `, from ${parts.join(' and ')}` : ''}.`;
+function summary({ files, commits, uncommitted, checkedOut, branch }: Plan): string {
+  const parts = [
+    commits.length > 0 && count(commits.length, 'commit'),
+    uncommitted && 'uncommitted work',
+  ].filter(Boolean);
+  const where = checkedOut === branch ? '' : ` The session is on ${checkedOut ?? 'a detached HEAD'}.`;
+  return `${count(files.length, 'changed file')}${parts.length > 0 ? `, from ${parts.join(' and ')}` : ''}.${where}`;
 }

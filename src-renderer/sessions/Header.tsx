@@ -1,3 +1,4 @@
+import { useHead } from '../git/useHead.ts';
 import './sessions.css';
 import { Ellipsis, FolderPen, GitBranch, PanelLeft, Pin, Plug } from 'lucide-react';
 import { Popover } from 'radix-ui';
@@ -13,6 +14,7 @@ import { Details } from './Details.tsx';
 
 export function Header({ session }: { session: Session }) {
   useCommands(useSessionCommands(session));
+  const branch = useHead(session) ?? session.branch;
   return (
     <header className="session-header toolbar">
       <IconButton
@@ -23,10 +25,18 @@ export function Header({ session }: { session: Session }) {
       />
       <span className="session-project truncate muted">{session.projectName}</span>
       <h1 className="truncate">{session.name}</h1>
-      <span className="badge">
-        {session.branch ? <GitBranch aria-hidden /> : <FolderPen aria-hidden />}
-        <span className="truncate">{session.branch ?? (session.inPlace ? 'In place' : 'Private copy')}</span>
-      </span>
+      {!session.branch && (
+        <span className="badge">
+          <FolderPen aria-hidden />
+          <span className="truncate">{session.inPlace ? 'In place' : 'Private copy'}</span>
+        </span>
+      )}
+      {branch && (
+        <span className="badge">
+          <GitBranch aria-hidden />
+          <span className="truncate">{branch}</span>
+        </span>
+      )}
       <span className="grow" />
       {session.localPorts.length > 0 && (
         <Button variant="ghost" icon={Plug} onClick={() => claimPort(session)}>

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { makeClone } from '../../src-main/git/clone.ts';
 import { refusal, useBerth } from '../support/berth.ts';
+import { lines, read } from '../support/landing.ts';
 import { commitAll, git, makeProject, tempFolder, writeFiles } from '../support/project.ts';
 
 // Stands in for the gh program: it answers with the file beside it, if there is one.
@@ -12,9 +13,6 @@ writeFiles(tools, { gh: `#!/bin/sh\ncat ${tools}/answer\n` });
 chmodSync(path.join(tools, 'gh'), 0o755);
 const berth = useBerth({ env: { PATH: `${tools}:${process.env.PATH}` } });
 
-const lines = (changes = {}) =>
-  Array.from({ length: 12 }, (_, index) => `${changes[index] ?? index}\n`).join('');
-const read = (...parts) => readFileSync(path.join(...parts), 'utf8');
 /** Every file with its hash, .git included. */
 const fingerprint = (folder) =>
   execFileSync('sh', ['-c', 'find . -type f -exec sha256sum {} + | sort'], { cwd: folder, encoding: 'utf8' });
@@ -102,8 +100,14 @@ describe('one session, from first work to deletion', () => {
       'out: it is a link',
     ])
       expect(stderr).toContain(`  ${name}`);
-    expect(stderr).not.toContain('a.txt');
-    expect(git(project, 'log', '--format=%an', branch).split('\n')).toEqual(['Test', 'Test', 'Test']);
+    expect(stderr.split('run these changed files by itself')[1]).not.toContain('a.txt');
+    expect(stderr).toMatch(/modified {2}a\.txt.*separate commit:\n {2}wip\.txt\n/s);
+    expect(git(project, 'log', '--format=%an: %s', branch).split('\n')).toEqual([
+      expect.stringMatching(/^Test: /),
+      'Test: Committed work',
+      'Test: Uncommitted changes from before the session',
+      'Test: Start',
+    ]);
     expect(git(project, 'diff', '--name-status', 'main', branch, '--', '*.txt', '.envrc')).toBe(
       'A\t.envrc\nM\ta.txt\nD\tgone/b.txt\nM\twip.txt',
     );
@@ -182,9 +186,9 @@ describe('one session, from first work to deletion', () => {
       `${branch}^{tree}`,
     );
     git(remote, 'update-ref', `refs/heads/${branch}`, other);
-    const { tip } = await api.planLanding.mutate({ id });
+    const { stamp } = await api.planLanding.mutate({ id });
     await berth.sh(id, 'echo later > later.md');
-    expect((await refusal(land(id, 'branch', { expect: tip }))).code).toBe('stale');
+    expect((await refusal(land(id, 'branch', { expect: stamp }))).code).toBe('stale');
     await land(id);
     expect((await refusal(api.push.mutate({ id }))).message).toContain('could not be pushed');
     expect(git(remote, 'rev-parse', branch)).toBe(other);

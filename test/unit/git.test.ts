@@ -1,17 +1,18 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nameToBytes } from '../../src-main/files/names.ts';
 import { automaticScripts, whyItMayRun } from '../../src-main/git/autoRun.ts';
 import { parseRawDiff, parseStatus } from '../../src-main/git/changes.ts';
-import { settingsText } from '../../src-main/git/clone.ts';
-import { ancestorsFor, same } from '../../src-main/git/decide.ts';
+import { parseSettings, rulesBelow, settingsText } from '../../src-main/git/cloneSettings.ts';
+import { guardsSecrets, parseFilters } from '../../src-main/git/filters.ts';
 import { githubUrl } from '../../src-main/git/github.ts';
+import { quotePath } from '../../src-main/git/objects.ts';
 import { look, writeAll } from '../../src-main/git/workingTree.ts';
 import { workspacePath } from '../../src-main/guest/workspacePath.ts';
-import { tempFolder, writeFiles } from '../support/project.ts';
+import { git, tempFolder, writeFiles } from '../support/project.ts';
 
 test.each([
   ['https://user:token@github.com/owner/name.git', 'https://github.com/owner/name'],
@@ -58,25 +59,6 @@ test("git's lists are read for any names", async () => {
   );
 });
 
-test("applying drops a version of the user's only if the session made it, or a copy is kept", async () => {
-  const version = fc.option(fc.constantFrom('1', '2', '3').map((id) => ({ id, mode: '100644' })));
-  const versions = fc.record({
-    base: version,
-    start: version,
-    mine: version,
-    theirs: version,
-    applied: fc.option(version, { nil: undefined }),
-  });
-  await fc.assert(
-    fc.property(versions, (each) => {
-      const overwriting = ancestorsFor(each)?.find(({ version }) => same(version, each.mine));
-      if (!overwriting || overwriting.replaces || same(each.mine, each.base)) return;
-      expect([same(each.mine, each.applied), same(each.start, each.base)]).toEqual([true, true]);
-    }),
-    { numRuns: 2000 },
-  );
-});
-
 test('a write that fails takes the earlier ones back', async () => {
   const [root, from] = [tempFolder(), tempFolder()];
   writeFiles(root, { 'deleted/a': 'a', changed: 'old' });
@@ -115,9 +97,78 @@ test('git reads the last value of a carried setting back as it was, and nothing 
     fc.property(fc.string({ unit }), (value) => {
       const row = `user.name\n${value}`;
       const folder = tempFolder();
-      writeFiles(folder, { config: settingsText(`user.name\nGlobal\0${row}\0`) });
+      writeFiles(folder, { config: settingsText(parseSettings(`user.name\nGlobal\0${row}\0`)) });
       const args = ['config', '--file', path.join(folder, 'config'), '--null', '--list'];
       expect(execFileSync('git', args, { encoding: 'utf8' })).toBe(`${row}\0`);
     }),
   );
+});
+
+test('ignore rules mean the same to git after they are rewritten for a subfolder', async () => {
+  const [whole, part] = [tempFolder(), tempFolder()];
+  for (const folder of [whole, part]) git(folder, 'init', '--quiet');
+  const names = ['x', 'y', 'a', 'b', 'x/y', 'b/x', 'y/a/x'];
+  const ignored = (folder, rules, prefix) => {
+    writeFiles(folder, { '.gitignore': rules });
+    const { stdout } = spawnSync('git', [
+      '-C',
+      folder,
+      'check-ignore',
+      ...names.map((name) => prefix + name),
+    ]);
+    return stdout.toString().replaceAll(new RegExp(`^${prefix}`, 'gm'), '');
+  };
+  // A rule that ends in a folder on the way would ignore the project itself, which a clone has no use for.
+  const pattern = fc
+    .tuple(
+      fc.constantFrom('', '!'),
+      fc.constantFrom('', '/', '**/', 'a/', '/a/.b/', '*/.b/', 'a/*/', 'a/**/', '**/.b/', 'c/', '/*/*/x/'),
+      fc.constantFrom('x', 'y', 'x/', 'x/y'),
+    )
+    .map((parts) => parts.join(''));
+  await fc.assert(
+    fc.property(
+      fc.array(pattern, { minLength: 1, maxLength: 3 }),
+      fc.constantFrom('\n', '\r\n'),
+      (lines, end) => {
+        const rules = lines.join(end) + end;
+        expect(ignored(part, rulesBelow(rules, 'a/.b/'), '')).toBe(ignored(whole, rules, 'a/.b/'));
+      },
+    ),
+    { numRuns: 150 },
+  );
+});
+
+test('git reads any quoted path back as it was', async () => {
+  const folder = tempFolder();
+  const name = fc.string({
+    unit: fc.constantFrom('a', ' ', '"', '\\', '\n', 'é', '\u{10ffe9}'),
+    minLength: 1,
+  });
+  await fc.assert(
+    fc.property(name, (each) => {
+      writeFileSync(Buffer.concat([Buffer.from(`${folder}/`), nameToBytes(each)]), '');
+      const id = execFileSync('git', ['hash-object', '--stdin-paths'], {
+        cwd: folder,
+        input: `${quotePath(each)}\n`,
+      });
+      expect(id.toString()).toMatch(/^e69de29/);
+    }),
+    { numRuns: 40 },
+  );
+});
+
+test.each([
+  ['git-crypt', '"git-crypt" clean', true],
+  ['crypt', '.git/crypt/transcrypt clean', true],
+  ['x', '/usr/bin/sops --encrypt /dev/stdin', true],
+  ['x', 'age -r KEY', true],
+  ['strip-secrets', 'sed s/a/b/', true],
+  ['lfs', 'git-lfs clean -- %f', false],
+  ['nbstripout', '"/home/me/crypto/.venv/bin/python" -m nbstripout', false],
+  ['image', 'manage-encoding --package', false],
+])('whether the filter %s, %s, guards secrets: %s', (name, clean, guards) => {
+  const filters = parseFilters(`file:.git/config\0filter.${name}.clean\n${clean}\0`);
+  expect(filters.get(name)).toEqual({ clean, files: ['.git/config'] });
+  expect(guardsSecrets(name, filters.get(name))).toBe(guards);
 });

@@ -2,11 +2,12 @@ import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
 import { BerthError } from '../../common/errors.ts';
 import { connect } from '../attach.ts';
+import { describePlan } from '../landingPlan.ts';
 import { note, print } from '../output.ts';
 
-async function askToGoOn(): Promise<void> {
+async function askToGoOn(question: string): Promise<void> {
   using terminal = createInterface({ input: process.stdin, output: process.stderr });
-  if (!/^y(es)?$/i.test((await terminal.question('Land it? [y/N] ')).trim()))
+  if (!/^y(es)?$/i.test((await terminal.question(`${question} [y/N] `)).trim()))
     throw new BerthError('cancelled', 'Nothing was landed.');
 }
 
@@ -14,7 +15,40 @@ interface LandOptions {
   apply?: boolean;
   branch?: string;
   push?: boolean;
+  include?: string[];
+  replace?: boolean;
+  dryRun?: boolean;
   yes?: boolean;
+}
+
+async function land(id: string, { apply, branch, push, include, replace, dryRun, yes }: LandOptions) {
+  using client = await connect();
+  const { git } = client.api;
+  const plan = await git.planLanding.mutate({ id, include });
+  const target = apply ? null : (branch ?? plan.branch);
+  (dryRun ? print : note)(describePlan(plan, target));
+  if (plan.empty || dryRun) return;
+  const takenBack = target === null ? plan.apply.takenBack : plan.takenBack[target];
+  const refused =
+    plan.blocked.length > 0 ||
+    (takenBack?.diverged && !replace) ||
+    (apply && plan.apply.conflicts.length > 0);
+  const weighty = push || plan.autoRuns.length > 0 || takenBack?.files.length;
+  if (process.stdin.isTTY && !yes && weighty && !refused)
+    await askToGoOn(push ? 'Land and push it?' : 'Land it?');
+
+  const how = apply ? 'apply' : 'branch';
+  const landed = await git.land.mutate({ id, how, branch, include, replace, expect: plan.stamp });
+  print(
+    apply
+      ? `Changed ${landed.written} ${landed.written === 1 ? 'file' : 'files'} in your working tree.`
+      : landed.branch,
+  );
+  if (landed.keptAt)
+    note(
+      `The session had edited changes that you had not committed. Your version is kept at ${landed.keptAt}.`,
+    );
+  if (push) note(`Pushed to ${(await git.push.mutate({ id, branch: landed.branch })).remote}.`);
 }
 
 export function addLandCommands(program: Command): void {
@@ -25,32 +59,15 @@ export function addLandCommands(program: Command): void {
     .addOption(new Option('--apply', 'write it into your working tree instead').conflicts(['branch', 'push']))
     .option('--branch <name>', "the branch to make, instead of the session's own")
     .option('--push', 'push the branch too, with your own credentials')
-    .option('--yes', 'do not ask about files that your computer may run by itself')
-    .action(async (id: string, { apply, branch, push, yes }: LandOptions) => {
-      using client = await connect();
-      const { git } = client.api;
-      const plan = await git.planLanding.mutate({ id });
-      for (const name of plan.unsaved) note(`${name} has unsaved edits in the editor, which are left out.`);
-      if (plan.empty) return note('The session has no work to land.');
-      for (const name of plan.leftOut)
-        note(`${name} is a git repository of its own, so its files are left out.`);
-      if (plan.autoRuns.length > 0) {
-        note('Your computer may later run these changed files by itself:');
-        for (const { path, why } of plan.autoRuns) note(`  ${path}: ${why}`);
-        if (process.stdin.isTTY && !yes) await askToGoOn();
-      }
-      const landed = await git.land.mutate({ id, how: apply ? 'apply' : 'branch', branch, expect: plan.tip });
-      print(
-        apply
-          ? `Changed ${landed.written} ${landed.written === 1 ? 'file' : 'files'} in your working tree.`
-          : landed.branch,
-      );
-      if (landed.keptAt)
-        note(
-          `The session had edited changes that you had not committed. Your version is kept at ${landed.keptAt}.`,
-        );
-      if (push) note(`Pushed to ${(await git.push.mutate({ id, branch: landed.branch })).remote}.`);
-    });
+    .option('--dry-run', 'only list what would land and what would stay out')
+    .option(
+      '--include <path>',
+      'land this file as the session has it, though it would stay out (repeatable)',
+      (name: string, earlier: string[] = []) => [...earlier, name.replace(/^\.\//, '')],
+    )
+    .option('--replace', 'take back what was landed from commits that the session has left')
+    .option('--yes', 'do not ask on a terminal')
+    .action(land);
 
   program
     .command('update')

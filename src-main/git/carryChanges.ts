@@ -1,0 +1,64 @@
+import { chmod, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { fieldToName, nulFields } from '../files/names.ts';
+import type { Home } from '../store/home.ts';
+import { isRegular, MODE } from './changes.ts';
+import { isBerthsOwn, placeInClone } from './copy.ts';
+import { guardsSecrets } from './filters.ts';
+import { gitBytes } from './host.ts';
+import { readBlob } from './objects.ts';
+import type { Quarantine } from './quarantine.ts';
+import { readAttributes } from './rules.ts';
+import { UserFiles } from './userFiles.ts';
+import { look, pathIn, toLatin1 } from './workingTree.ts';
+
+/** For those of the paths that the user's git encrypts, a file with the encrypted content. */
+async function encryptedCopies(store: Quarantine, prefix: string, paths: string[]) {
+  const copies = new Map<string, string>();
+  const guards = (name?: string | null) => Boolean(name && guardsSecrets(name, store.filters.get(name)));
+  if (![...store.filters.keys()].some(guards)) return copies;
+  const attributes = await readAttributes(
+    store,
+    paths.map((name) => prefix + name),
+  );
+  const secret = [...attributes].filter(([, { filter }]) => guards(filter)).map(([name]) => name);
+  if (secret.length === 0) return copies;
+  const folder = await store.newFolder();
+  for (const [name, version] of await (await UserFiles.open(store)).read(secret)) {
+    if (!version || !isRegular(version.mode)) continue;
+    const file = path.join(folder, String(copies.size));
+    await writeFile(file, await readBlob(store, version));
+    await chmod(file, version.mode === MODE.executable ? 0o755 : 0o644);
+    copies.set(name.slice(prefix.length), file);
+  }
+  return copies;
+}
+
+/** Copies the user's uncommitted changes into a new clone. Gives the paths that it wrote. */
+export async function carryChanges(
+  { home, signal, decrypt }: { home: Home; signal: AbortSignal; decrypt?: boolean },
+  store: Quarantine,
+  { source, prefix, target }: { source: string; prefix: string; target: string },
+): Promise<string[]> {
+  const list = async (...args: string[]) =>
+    nulFields(await gitBytes(source, args, { signal })).map(fieldToName);
+  const lists = await Promise.all([
+    list('diff-index', '-z', '--name-only', '--no-renames', '--relative', '--ignore-submodules', 'HEAD'),
+    list('ls-files', '-z', '--others', '--exclude-standard', '--exclude=/node_modules/'),
+  ]);
+  // A repository within the project is listed as a folder, and stays home.
+  const paths = lists
+    .flat()
+    .filter((name) => !name.endsWith('/') && !isBerthsOwn(home, path.join(source, name)));
+  const encrypted = decrypt ? null : await encryptedCopies(store, prefix, paths);
+  const written: string[] = [];
+  for (const name of paths) {
+    signal.throwIfAborted();
+    const stats = await look(source, name);
+    if (stats?.isFile() || stats?.isSymbolicLink()) {
+      await placeInClone(target, toLatin1(name), encrypted?.get(name) ?? pathIn(source, name));
+      written.push(name);
+    } else if (await look(target, name)) await rm(pathIn(target, name), { recursive: true });
+  }
+  return written;
+}
