@@ -66,16 +66,31 @@ export interface Entry {
   bytes: Buffer;
 }
 
-export async function readEntry(
+/** Files and links, of `maxBytes` in all. One that is missing is `null`. */
+export async function readEntries(
   handle: Handle,
-  path: string,
+  paths: string[],
   maxBytes = MAX_FILE_BYTES,
-): Promise<Entry | null> {
-  const shape = z.object({ link: z.boolean(), mode: z.int() }).nullable();
-  const { result, data } = await handle.call('files.readEntry', { path, maxBytes }, shape, { maxBytes });
-  return result && { ...result, bytes: data };
+): Promise<(Entry | null)[]> {
+  const shape = z
+    .array(z.object({ link: z.boolean(), mode: z.int(), length: z.int().min(0) }).nullable())
+    .length(paths.length);
+  const { result, data } = await handle.call('files.readEntries', { paths, maxBytes }, shape, { maxBytes });
+  let offset = 0;
+  return result.map(
+    (each) =>
+      each && { link: each.link, mode: each.mode, bytes: data.subarray(offset, (offset += each.length)) },
+  );
 }
 
-export async function placeEntry(handle: Handle, path: string, { bytes, ...entry }: Entry): Promise<void> {
-  await handle.call('files.placeEntry', { path, ...entry }, z.null(), { body: bytes });
+export const readEntry = async (handle: Handle, path: string, maxBytes?: number): Promise<Entry | null> =>
+  (await readEntries(handle, [path], maxBytes))[0] ?? null;
+
+export async function placeEntries(handle: Handle, all: [path: string, entry: Entry][]): Promise<void> {
+  const entries = all.map(([path, { bytes, ...entry }]) => ({ path, ...entry, length: bytes.length }));
+  const body = Buffer.concat(all.map(([, { bytes }]) => bytes));
+  await handle.call('files.placeEntries', { entries }, z.null(), { body });
 }
+
+export const placeEntry = (handle: Handle, path: string, entry: Entry) =>
+  placeEntries(handle, [[path, entry]]);

@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, readFileSync, statSync } from 'node:fs';
 import {
-  chmod,
-  lstat,
-  mkdir,
-  readFile,
-  readlink,
-  rename,
-  rm,
-  rmdir,
-  symlink,
-  writeFile,
-} from 'node:fs/promises';
+  chmodSync,
+  createReadStream,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { lstat, mkdir, readFile, readlink, rename, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
@@ -96,32 +95,49 @@ export const entryOps = {
     return stamps;
   },
 
-  /** Sends a file's bytes or a link's target. */
-  async 'files.readEntry'({ path: name, maxBytes }: { path: string; maxBytes: number }, io: Io) {
-    const entry = await entryPath(name);
-    const stats = await look(entry);
-    if (!stats) return null;
-    const link = stats.isSymbolicLink();
-    if (!link && !stats.isFile()) throw new BerthError('invalid', `"${name}" is a folder, not a file.`);
-    if (stats.size > maxBytes)
-      throw new BerthError('too-large', `"${name}" is larger than ${maxBytes / 1024 ** 2} MB.`);
-    await io.write(await (link ? readlink(nameToBytes(entry), 'buffer') : readFile(nameToBytes(entry))));
-    return { link, mode: stats.mode & 0o7777 };
+  /** Sends each file's bytes or link's target, one after another, and gives their lengths: `null` for one that is missing. */
+  async 'files.readEntries'({ paths, maxBytes }: { paths: string[]; maxBytes: number }, io: Io) {
+    const found = [];
+    const chunks: Buffer[] = [];
+    let total = 0;
+    for (const name of paths) {
+      const file = nameToBytes(await entryPath(name));
+      const stats = await Promise.try(() => lstatSync(file)).catch(nullIfMissing);
+      if (!stats) {
+        found.push(null);
+        continue;
+      }
+      const link = stats.isSymbolicLink();
+      if (!link && !stats.isFile()) throw new BerthError('invalid', `"${name}" is a folder, not a file.`);
+      if ((total += stats.size) > maxBytes)
+        throw new BerthError('too-large', `"${name}" is larger than ${maxBytes / 1024 ** 2} MB.`);
+      const small = stats.size <= SMALL_FILE_BYTES;
+      const bytes = link ? await readlink(file, 'buffer') : small ? readFileSync(file) : await readFile(file);
+      chunks.push(bytes);
+      found.push({ link, mode: stats.mode & 0o7777, length: bytes.length });
+    }
+    await io.write(Buffer.concat(chunks));
+    return found;
   },
 
-  /** Puts back what `files.readEntry` gave. */
-  async 'files.placeEntry'(
-    { path: name, link, folder, mode }: { path: string; link: boolean; folder?: boolean; mode: number },
+  /** Puts back what `files.readEntries` gave, in order. Each takes the next bytes of the body. */
+  async 'files.placeEntries'(
+    {
+      entries,
+    }: { entries: { path: string; link: boolean; folder?: boolean; mode: number; length: number }[] },
     io: Io,
   ) {
-    const entry = await entryPath(name);
-    const [file, bytes] = [nameToBytes(entry), await buffer(io.body)];
-    // One that was made for its files, or has been made again, is kept.
-    if (folder) return mkdir(file, { recursive: true }).then(() => chmod(file, mode));
-    await makeParent(entry);
-    await rm(file, { force: true });
-    if (link) return symlink(bytes, file);
-    await writeFile(file, bytes, { mode });
-    await chmod(file, mode);
+    const body = await buffer(io.body);
+    let offset = 0;
+    for (const { path: name, link, folder, mode, length } of entries) {
+      const entry = await entryPath(name);
+      const [file, bytes] = [nameToBytes(entry), body.subarray(offset, (offset += length))];
+      // A folder that was made for its files, or has been made again, is kept.
+      mkdirSync(folder ? file : nameToBytes(path.dirname(entry)), { recursive: true });
+      if (!folder) rmSync(file, { force: true });
+      if (link) symlinkSync(bytes, file);
+      else if (!folder) writeFileSync(file, bytes, { mode });
+      if (!link) chmodSync(file, mode);
+    }
   },
 };
