@@ -284,7 +284,10 @@ test('work is reviewed, staged by hunk, committed and landed, in a small window'
 
   await page.getByRole('tab', { name: 'Changes' }).click();
   await button(page, 'Land').click();
-  await page.getByRole('dialog').getByText('.envrc').waitFor();
+  await page
+    .getByRole('list', { name: /may run by themselves/ })
+    .getByText('.envrc')
+    .waitFor();
   await screenshot(page, 'land');
   await button(page, 'Land as a branch').click();
   await page.getByText(`Landed as ${session.branch}`).waitFor();

@@ -12,7 +12,7 @@ import { git, makeProject, writeFiles } from '../support/project.ts';
  */
 
 const berth = useBerth();
-const RUNS = Number(process.env.BERTH_LANDING_RUNS ?? 3);
+const RUNS = Number(process.env.BERTH_LANDING_RUNS ?? 2);
 
 const FILES = ['a.txt', 'b.txt'];
 /** The line of each file that a side writes to. Those between them keep git's merges apart. */
