@@ -4,7 +4,8 @@ import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import {
   type Entry,
-  placeEntry,
+  placeEntries,
+  readEntries,
   readEntry,
   removeEntry,
   stampsOf,
@@ -20,7 +21,7 @@ import { type InSession, withCheckedOut } from './inPlaceFilters.ts';
 import { gitInside, scriptInside } from './inside.ts';
 import { readChanges } from './status.ts';
 
-/** Each write to the database waits for the disk, so small files go together. */
+/** A write to the database, or a call into the sandbox, costs more than a small file, so small files go together. */
 const BYTES_PER_WRITE = 8 * 1024 * 1024;
 
 const listedSchema = z
@@ -125,13 +126,14 @@ export async function deleteUndoably(place: Place, path: string): Promise<number
   }
   if (listed.length === 0) return null;
   const kept = new Map(listed.filter(({ kind }) => kind !== 'other').map((each) => [path + each.path, each]));
-  let bytesLeft = UNDOABLE_DELETE.maxBytes;
+  const files = [...kept].flatMap(([each, { kind }]) => (kind === 'file' ? each : []));
+  const entries = await readEntries(handle, files, UNDOABLE_DELETE.maxBytes);
+  const contents = new Map(files.map((each, index) => [each, entries[index] ?? null]));
   async function read(each: string): Promise<Entry | null> {
     const { kind, mode = 0 } = kept.get(each) ?? {};
-    if (kind === 'folder') return { link: false, folder: true, mode, bytes: Buffer.alloc(0) };
-    const entry = await readEntry(handle, each, bytesLeft);
-    bytesLeft -= entry?.bytes.length ?? 0;
-    return entry;
+    return kind === 'folder'
+      ? { link: false, folder: true, mode, bytes: Buffer.alloc(0) }
+      : (contents.get(each) ?? null);
   }
   const remove = async () => void (await handle.call('files.removeListed', { path, listed }, z.null()));
   return undoably(place, [...kept.keys()], remove, read);
@@ -160,11 +162,17 @@ export async function undoDiscard(
       detail: changed.map(({ path }) => path).join('\n'),
     });
   }
+  let [batch, bytes]: [[string, Entry][], number] = [[], 0];
   for (const { path, stampAfter } of files) {
     // A file that changed while its folder was being deleted was left, and is newer than its copy.
     if (isDelete && stampAfter) continue;
     const entry = store.entry(discard, path);
-    await (entry ? placeEntry(handle, path, entry) : removeEntry(handle, path, true));
+    if (entry) batch.push([path, entry]);
+    else await removeEntry(handle, path, true);
+    if ((bytes += entry?.bytes.length ?? 0) < BYTES_PER_WRITE) continue;
+    await placeEntries(handle, batch);
+    [batch, bytes] = [[], 0];
   }
+  await placeEntries(handle, batch);
   store.remove(discard);
 }

@@ -7,7 +7,7 @@ import { listIgnored } from './status.ts';
 import type { Reason } from './work.ts';
 
 const WHY: Record<Reason, string> = {
-  untracked: 'an untracked file of yours that the session did not touch',
+  untracked: 'an untracked file of yours, untouched',
   withdrawn: 'changes of yours from before the session, which you no longer have',
   ignored: 'your git ignores it',
   locked: 'your git would encrypt it, and the repository is locked',
