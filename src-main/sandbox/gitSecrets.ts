@@ -1,6 +1,9 @@
-/** Settings that are, or lead to, a credential. `core.hooksPath` goes too, since the sandbox gets none of the hooks. */
+/** Settings that are, or lead to, a credential. */
 const SECRET_SETTING =
-  /^credential\.|^core\.hookspath$|\.[^.]*(extraheader|cookie|proxy|token|pass|secret|auth(?!or)|apikey|api-key|accesskey|sslkey|sslcert|sshcommand)[^.]*$/i;
+  /^credential\.|\.[^.]*(extraheader|cookie|proxy|token|pass|secret|auth(?!or)|apikey|api-key|accesskey|sslkey|sslcert|sshcommand)[^.]*$/i;
+
+/** These name hooks and programs of the host, which the sandbox does not have. */
+const HOST_PROGRAM = /^(core\.hookspath$|filter\.|diff\..+\.(textconv|command)$)/i;
 
 /** Takes passwords out of the URLs in a text. Over HTTP the user name or the query may be a token as well. */
 export const withoutUrlSecrets = (text: string): string =>
@@ -14,7 +17,10 @@ const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('
 /** A git configuration file with these settings, less their credentials. */
 export function configWithoutSecrets(settings: [name: string, value: string][]): string {
   return settings
-    .filter(([name, value]) => !SECRET_SETTING.test(name) && !/authorization:/i.test(value))
+    .filter(
+      ([name, value]) =>
+        !SECRET_SETTING.test(name) && !HOST_PROGRAM.test(name) && !/authorization:/i.test(value),
+    )
     .map(([name, value]) => {
       const [, section, subsection, key] = /^([^.]*)(?:\.(.*))?\.([^.]*)$/s.exec(name) ?? [];
       const header =

@@ -4,7 +4,7 @@ import { useState } from 'react';
 import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
-import { Field, Input, Segmented, Select, TextArea } from '../ui/form.tsx';
+import { Checkbox, Field, Input, Segmented, Select, TextArea } from '../ui/form.tsx';
 import { Notice, ProblemNotice } from '../ui/states.tsx';
 import { OfflineDialog } from './OfflineDialog.tsx';
 import { SettingsForm } from './SettingsForm.tsx';
@@ -25,6 +25,7 @@ interface Edits {
   draft?: SettingsDraft;
   inPlace?: boolean;
   baseBranch?: string;
+  decrypt?: boolean;
 }
 
 /** The first time, the ignored files that a dev server needs are filled in. After that the user's choice stands. */
@@ -48,6 +49,8 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, forOffli
   const repository = found?.repository;
   const inPlace = !repository || Boolean(edits.inPlace);
   const baseBranch = edits.baseBranch ?? repository?.branch ?? undefined;
+  const canDecrypt = !forOffline && !inPlace && Boolean(repository?.encrypts);
+  const decrypt = canDecrypt && Boolean(edits.decrypt);
   const draft = edits.draft ?? (found && toDraft(withSuggestedCopies(found)));
   const parsed = draft && fromDraft(draft);
   const needsApproval = Boolean(found?.unapproved.length);
@@ -64,7 +67,16 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, forOffli
     if (!found || !parsed || Object.keys(parsed.errors).length > 0) return false;
     const approval = { proposed: found.proposed, approved: parsed.settings };
     if (forOffline) return void openDialog(<OfflineDialog folder={found.project} approval={approval} />);
-    const request = { folder: found.project, name, inPlace, baseBranch, approval, status, description };
+    const request = {
+      folder: found.project,
+      name,
+      inPlace,
+      baseBranch,
+      decrypt,
+      approval,
+      status,
+      description,
+    };
     const session = await api.sessions.create.mutate(request);
     await onCreated?.(session);
   }
@@ -168,6 +180,11 @@ export function NewSessionDialog({ initialFolder, chooseFolder, status, forOffli
                 </Field>
               )}
             </div>
+          )}
+          {canDecrypt && (
+            <Checkbox checked={decrypt} onChange={(next) => setEdits({ ...edits, decrypt: next })}>
+              Give the session the plain text of encrypted files
+            </Checkbox>
           )}
           {needsApproval && (
             <Notice tone={found.known ? 'warning' : undefined}>

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import Database from 'better-sqlite3';
@@ -10,22 +10,27 @@ import { ROOT, tempFolder } from './project.ts';
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 
-/** Below the ranges from which Berth and the system pick, so that no other test takes it meanwhile. */
+/** Below the ranges from which Berth and the system pick, with a block for each test worker, so that none is taken meanwhile. */
+let nextPort = 10_100 + (Number(process.env.VITEST_POOL_ID) % 9) * 200 + (process.pid % 150);
+
 async function freePort() {
-  for (let port = 10_100 + (process.pid % 1800); ; port++) {
+  for (;;) {
+    const port = nextPort++;
     const server = net.createServer().listen(port, '127.0.0.1');
     if (await once(server, 'listening').catch(() => null))
       return once(server.close(), 'close').then(() => port);
   }
 }
 
-function rewriteDatabase(file, rewrite) {
+async function rewriteDatabase(file, rewrite) {
   const db = new Database(file);
   db.function('rewrite', rewrite);
   for (const table of db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").pluck().all()) {
     for (const { name } of db.pragma(`table_info(${table})`))
       db.exec(`UPDATE "${table}" SET "${name}" = rewrite("${name}") WHERE typeof("${name}") = 'text'`);
   }
+  for (const port of db.prepare('SELECT host_port FROM ports').pluck().all())
+    db.prepare('UPDATE ports SET host_port = ? WHERE host_port = ?').run(await freePort(), port);
   db.close();
 }
 
@@ -38,7 +43,7 @@ function sealKey(folder, project, baseImage) {
 
 /**
  * Unpacks what scripts/record-release.mjs saved, as if that release had run in a new folder on this
- * computer's default image. Only paths, the share link's port and what derives from them are rewritten.
+ * computer's default image. Only paths, port numbers and what derives from them are rewritten.
  */
 export async function unpackRelease(version) {
   const fixture = path.join(ROOT, `test/fixtures/release-${version}`);
@@ -79,7 +84,7 @@ export async function unpackRelease(version) {
     execFileSync('podman', ['volume', 'import', rewrite(name), '-'], { input: filesOf(name) });
   }
   for (const { name, image, labels } of record.containers) makeContainer(rewrite(name), image, labels, name);
-  for (const file of ['berth.db', 'berth-copy.db'].map((name) => path.join(home, name)))
-    if (existsSync(file)) rewriteDatabase(file, rewrite);
+  // Its copy is made anew from it at each start.
+  await rewriteDatabase(path.join(home, 'berth.db'), rewrite);
   return { home, project, link, ...record.sessions, checkpoint: record.checkpoint };
 }

@@ -29,9 +29,10 @@ test.each([
   expect(withoutUrlSecrets(url)).toBe(shown);
 });
 
-test('settings that hold credentials are dropped', () => {
+test('settings that hold credentials or name programs of the host are dropped', () => {
   const names = `credential.helper credential.https://a.b.username http.extraheader http.https://a.b/.extraheader
-    http.proxy http.cookiefile github.token sendemail.smtppass core.askpass core.sshcommand hub.oauthtoken`;
+    http.proxy http.cookiefile github.token sendemail.smtppass core.askpass core.sshcommand hub.oauthtoken
+    core.hookspath filter.git-crypt.required diff.git-crypt.textconv`;
   expect(throughGit(names.split(/\s+/).map((name) => [name, 'x']))).toEqual([]);
 });
 
