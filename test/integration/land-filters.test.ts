@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, utimesSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { useBerth } from '../support/berth.ts';
@@ -170,4 +171,24 @@ test("a filter that is a script of the project runs for landing, and never in a 
   expect(await changed(inPlace.id)).toEqual(['a.rot', 'rot.sh']);
   await expect(berth.api.git.discard.mutate({ id: inPlace.id, paths: ['a.rot'] })).rejects.toThrow();
   expect([existsSync(mark), read(project, 'a.rot')]).toEqual([false, 'other\n']);
+});
+
+test('a filter that hangs on the host is ended by a restart, and holds nothing up', async () => {
+  const project = makeProject({ '.gitattributes': '*.slow filter=slow\n' });
+  const marks = tempFolder();
+  git(
+    project,
+    'config',
+    'filter.slow.clean',
+    `echo $$ > ${marks}/new; mv ${marks}/new ${marks}/pid; exec sleep 3600`,
+  );
+  const { id } = await berth.open(project);
+  await berth.sh(id, 'echo x > a.slow');
+  const landing = berth.cli(['land', id]);
+  await expect.poll(() => existsSync(path.join(marks, 'pid'))).toBe(true);
+  for (const args of [['ls'], ['restart', id]]) expect((await berth.cli(args)).code).toBe(0);
+  expect((await landing).stderr).toContain('cancelled');
+  // An ended process that nobody has collected has no command line.
+  const commandLine = () => readFile(`/proc/${read(marks, 'pid').trim()}/cmdline`, 'utf8').catch(() => '');
+  await expect.poll(commandLine).toBe('');
 });
