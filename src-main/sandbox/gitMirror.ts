@@ -61,7 +61,8 @@ export class GitMirror {
       const entries =
         attempt(() => fs.readdirSync(path.join(this.source, folder), { withFileTypes: true })) ?? [];
       const isGitFolder =
-        /^(|(modules|worktrees)\/.+)$/.test(inGit) && entries.some(({ name }) => name === 'HEAD');
+        folder === '' ||
+        (/^(modules|worktrees)\//.test(inGit) && entries.some(({ name }) => name === 'HEAD'));
       const hasObjects = isGitFolder ? entries.some(({ name }) => name === 'objects') : ownsObjects;
       const kept = new Set(isGitFolder ? ['hooks'] : []);
       const copy = path.join(this.folder, folder);

@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { lstat, mkdir, readFile, realpath } from 'node:fs/promises';
+import { lstat, mkdir, readdir, readFile, realpath } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { log } from '../common/log.ts';
@@ -54,7 +54,11 @@ export async function workspaceMounts(
     });
   }
   // Without this, a sandbox could make the repository that the user's git later obeys.
-  await ensureFolder(path.join(root, '.git'));
+  const gitFolder = path.join(root, '.git');
+  await ensureFolder(gitFolder);
+  // These are mounted, so a later `git init` would need a restart if they were not there yet.
+  if ((await lstat(gitFolder)).isDirectory() && (await readdir(gitFolder)).length === 0)
+    for (const name of ['objects', 'refs']) await ensureFolder(path.join(gitFolder, name));
   const [hidden, gits, secrets, mainRepository] = await Promise.all([
     foldersToHide(podman, root),
     gitFolders(root, ''),
