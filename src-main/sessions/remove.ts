@@ -95,7 +95,7 @@ async function removeMountPoints(bench: Workbench, session: Session): Promise<vo
     const plan = environment ? null : await planFolders(bench.home, session).catch(() => null);
     const planned = [...(plan?.dependencies ?? []), ...(plan?.caches ?? [])].map((way) => ({ path: way }));
     for (const { path: name } of [
-      { path: '.git' },
+      ...['.git/objects', '.git/refs', '.git'].map((name) => ({ path: name })),
       ...(await mountable(workspace.path, environment?.folders ?? planned)),
     ]) {
       await rmdir(path.join(workspace.path, name)).catch(() => {});
