@@ -14,7 +14,7 @@ files:
   - "!node_modules/better-sqlite3/{deps,src}/**"
   - "!node_modules/node-pty/{deps,src,third_party}/**"
 asarUnpack:
-  - dist/guest.cjs
+  - dist/{guest,page,worker}.cjs
   - resources/**
   - node_modules/better-sqlite3/**
   - node_modules/node-pty/**
@@ -39,6 +39,9 @@ linux:
   category: Development
   executableName: berth-desktop
   maintainer: The Berth authors <maintainers@berth.invalid>
+# The default would switch Chromium's sandbox off.
+appImage:
+  executableArgs: []
 deb:
   recommends: [podman, catatonit, git]
 mac:

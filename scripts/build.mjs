@@ -37,11 +37,22 @@ async function part(name, sources, build) {
   writeFileSync(stamp, now);
 }
 
+/** Electron's `fs` takes any `*.asar` file for a folder, a project's too. `original-fs` is Node's own, and is only there. */
+const PLAIN_FS = "(process.getBuiltinModule('original-fs') ?? process.getBuiltinModule('fs'))";
+const FOR_OWN_CODE = { 'node:fs': PLAIN_FS, 'node:fs/promises': `${PLAIN_FS}.promises` };
+
 /** Importing one of Node's own modules reads all its exports, which loads much that they put off, such as fetch. */
 const lazyBuiltins = {
   name: 'lazy-builtins',
   setup(build) {
-    build.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
+    build.onResolve({ filter: /^node:/ }, ({ path, importer }) => ({
+      path,
+      // A package, such as the one that serves the window's pages, may read from the app's archive.
+      namespace: path in FOR_OWN_CODE && !importer.includes('node_modules') ? 'plain' : 'builtin',
+    }));
+    build.onLoad({ filter: /./, namespace: 'plain' }, ({ path }) => ({
+      contents: `module.exports = ${FOR_OWN_CODE[path]};`,
+    }));
     build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule('${path}');`,
     }));
@@ -124,6 +135,12 @@ async function buildPage(root, outDir, base) {
       chunkSizeWarningLimit: 8000,
     },
   });
+}
+
+// node-pty is published with this program not executable, and no terminal opens on macOS without it.
+for (const arch of ['arm64', 'x64']) {
+  const helper = `node_modules/node-pty/prebuilds/darwin-${arch}/spawn-helper`;
+  if (existsSync(helper) && !(statSync(helper).mode & 0o100)) chmodSync(helper, 0o755);
 }
 
 mkdirSync('dist', { recursive: true });

@@ -1,8 +1,9 @@
 // Behind every npm script: does the set-up that a command needs, then runs it. This file and setup/ must
 // work under Node 16 with no node_modules.
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { offerAppArmorProfile } from './setup/apparmor.mjs';
 import { build, runCommand } from './setup/commands.mjs';
 import { ensureDependencies } from './setup/dependencies.mjs';
 import { ensureEngine } from './setup/engine.mjs';
@@ -33,6 +34,8 @@ async function main([command = '', ...args]) {
       say(`${error.message}\nStarting anyway: Berth shows what is missing and how to fix it.`);
     }
   }
+  const opensWindow = command === 'start' && existsSync(resolve(process.env.INIT_CWD ?? '', args[0] ?? ''));
+  if (opensWindow && process.platform === 'linux') await offerAppArmorProfile(root);
   return runCommand(command, args, root, node);
 }
 

@@ -15,6 +15,8 @@ export interface Emulation {
 /** All that the desktop shell offers the workbench's page, as `window.berthDesktop`. */
 export interface DesktopBridge {
   chooseFolder(): Promise<string | null>;
+  /** Bounces the icon in the Dock, or flashes it in the taskbar. */
+  askForAttention(): void;
   /** Calls back with a command's id when it is picked from a native menu. */
   onCommand(listener: (command: string) => void): void;
   /** Calls back when `berth FOLDER` is run while the window is open. */

@@ -3,6 +3,7 @@ import type { DesktopBridge } from './bridge.ts';
 
 const bridge: DesktopBridge = {
   chooseFolder: () => ipcRenderer.invoke('choose-folder'),
+  askForAttention: () => ipcRenderer.send('attention'),
   onCommand: (listener) => void ipcRenderer.on('command', (_event, command) => listener(command)),
   onOpenFolder: (listener) => void ipcRenderer.on('open-folder', (_event, folder) => listener(folder)),
   setPaneRules: (slug, rules) => ipcRenderer.invoke('pane-rules', slug, rules),

@@ -49,13 +49,29 @@ function lacksCompiler() {
   return !((process.env.CXX || which('g++')) && which('make') && which('python3'));
 }
 
+/**
+ * No package's install script runs by itself: npm would compile better-sqlite3, which comes with binaries, and so ask
+ * for Python and Visual Studio; and npm 12 would skip node-pty's, which Linux needs. So that one is run by name.
+ */
+export const installSteps = (platform) => [
+  { args: ['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'], folder: '' },
+  ...(platform === 'linux' ? [{ args: ['run', 'install'], folder: 'node_modules/node-pty' }] : []),
+];
+
+const LOAD_NATIVE_MODULES = "require('node-pty'); require('better-sqlite3')(':memory:').close()";
+
 export async function ensureDependencies(root, node) {
   if (!needsInstall(root, node)) return;
   if (lacksCompiler()) await installSystemPackages(['compiler']);
   say('Installing packages');
-  const argv = [...npmCommand(node), 'ci', '--include=dev', '--no-audit', '--no-fund'];
-  if (!(await runStep(argv, { cwd: root, env: installEnvironment(process.env, node) }))) {
-    throw new SetupError('npm ci failed. Fix the error above, then try again.');
+  const env = installEnvironment(process.env, node);
+  for (const { args, folder } of installSteps(process.platform)) {
+    if (!(await runStep([...npmCommand(node), ...args], { cwd: join(root, folder), env })))
+      throw new SetupError(`npm ${args.join(' ')} failed. Fix the error above, then try again.`);
   }
+  if (!(await runStep([node.executable, '-e', LOAD_NATIVE_MODULES], { cwd: root })))
+    throw new SetupError(
+      'A native module was installed but does not load. Fix the error above, then try again.',
+    );
   recordInstall(root, node);
 }

@@ -1,4 +1,5 @@
 // What each system calls the things that Berth needs, and how it installs them.
+import { sudoFor } from './system-change.mjs';
 
 const withFlags = (command) => (packages) => [[...command, ...packages]];
 
@@ -91,10 +92,9 @@ export function pickManager(platform, isOnPath) {
 export const offers = (manager, need) => Boolean(MANAGERS[manager]?.packages[need]);
 
 /** The commands that install `needs`. `refresh`, where there is one, comes first and may fail. */
-export function installCommands(manager, needs, { isRoot, hasTerminal }) {
+export function installCommands(manager, needs, user) {
   const { platform, refresh, install, packages } = MANAGERS[manager];
-  // With no terminal, sudo must fail rather than wait for a password.
-  const sudo = platform !== 'linux' || isRoot ? [] : ['sudo', ...(hasTerminal ? [] : ['-n'])];
+  const sudo = platform === 'linux' ? sudoFor(user) : [];
   const names = needs.flatMap((need) => packages[need].split(' '));
   return {
     refresh: refresh && [...sudo, ...refresh],

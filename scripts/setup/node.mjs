@@ -8,14 +8,18 @@ import { SetupError, say } from './report.mjs';
 import { hasStamp, writeStamp } from './stamps.mjs';
 
 const NODE_MAJOR = 24;
+// The first with `mkdtempDisposable`.
+const NODE_MINOR = 4;
 const NODE_SPEC = `nodejs=${NODE_MAJOR}`;
 const HOW_TO_INSTALL =
-  `Install Node ${NODE_MAJOR} from https://nodejs.org (with nvm: nvm install ${NODE_MAJOR}), or install ` +
+  `Install Node ${NODE_MAJOR}.${NODE_MINOR} or later from https://nodejs.org (with nvm: nvm install ${NODE_MAJOR}), or install ` +
   'micromamba so that Berth can fetch a copy of its own. Then run this command again.';
 
 export const majorOf = (version) => Number.parseInt(version.replace(/^v/, ''), 10);
 
-export const isNewEnough = (version) => majorOf(version) >= NODE_MAJOR;
+export const isNewEnough = (version) =>
+  majorOf(version) > NODE_MAJOR ||
+  (majorOf(version) === NODE_MAJOR && Number(version.split('.')[1]) >= NODE_MINOR);
 
 export function cacheFolder(platform, env, home) {
   if (platform === 'win32') return join(env.LOCALAPPDATA || join(home, 'AppData', 'Local'), 'berth', 'Cache');

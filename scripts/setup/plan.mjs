@@ -1,9 +1,11 @@
 const HELP_FLAGS = ['--help', '-h', '--version', '-V'];
 
-/** Asking for help or a diagnosis must not change the computer. */
-function onlyAsks(args) {
+/** Asking for help or a diagnosis must not change the computer, and `machine` and `quit` need no image. */
+function needsNoEngine(args) {
   const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
-  return own[0] === 'help' || own[0] === 'doctor' || own.some((arg) => HELP_FLAGS.includes(arg));
+  return (
+    ['help', 'doctor', 'machine', 'quit'].includes(own[0]) || own.some((arg) => HELP_FLAGS.includes(arg))
+  );
 }
 
 /** The set-up that a command needs beyond Node and packages, or undefined for an unknown command. */
@@ -14,7 +16,7 @@ export function planFor(command, args, scriptExists) {
     case 'build':
       return { build: false, engine: 'unused', testTools: false };
     case 'start':
-      return { build: true, engine: onlyAsks(args) ? 'unused' : 'wanted', testTools: false };
+      return { build: true, engine: needsNoEngine(args) ? 'unused' : 'wanted', testTools: false };
     default: {
       const isScript = command !== 'run' && /^[\w-]+$/.test(command) && scriptExists(command);
       return command === 'test' || isScript

@@ -21,7 +21,8 @@ export function findChromium(env) {
   const chosen = env.BERTH_CHROMIUM;
   if (!chosen) {
     return (
-      BROWSER_NAMES.map((name) => which(name, env.PATH)).find(Boolean) ?? BROWSER_PATHS.find(isExecutable)
+      BROWSER_NAMES.map((name) => which(name, env.PATH)).find(Boolean) ??
+      BROWSER_PATHS.find((path) => isExecutable(path))
     );
   }
   const path = isExecutable(chosen) ? chosen : which(chosen, env.PATH);

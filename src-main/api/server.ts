@@ -5,10 +5,13 @@ import type { AddressInfo } from 'node:net';
 import { applyWSSHandler } from '@trpc/server/adapters/ws';
 import { WebSocketServer } from 'ws';
 import { BerthError, errnoOf, type ProblemCode } from '../common/errors.ts';
+import { admitted, checkPeer } from '../preview/peer.ts';
+import { urlOf as workbenchUrl } from '../store/address.ts';
 import { hasToken, isOwnRequest } from './access.ts';
 import { BYTE_ENDPOINTS, SOCKET_ENDPOINTS } from './endpoints.ts';
 import { pageServer } from './pages.ts';
 import { apiRouter } from './router.ts';
+import { Tickets } from './tickets.ts';
 import { type Context, problemOfRequest } from './trpc.ts';
 
 const STATUS: Partial<Record<ProblemCode, number>> = {
@@ -27,6 +30,7 @@ export async function serveApi(
   const { bench } = context;
   const token = randomBytes(32).toString('base64url');
   const pages = pageServer();
+  const tickets = new Tickets();
   const sockets = new WebSocketServer({ noServer: true });
   const calls = new WebSocketServer({ noServer: true });
   applyWSSHandler({
@@ -41,10 +45,24 @@ export async function serveApi(
   const urlOf = (request: http.IncomingMessage) =>
     URL.parse(request.url ?? '', 'http://berth') ?? new URL('http://berth');
 
+  async function redeem(query: URLSearchParams, response: http.ServerResponse) {
+    // On Linux another user can read the ticket in the browser's arguments, and could be here first.
+    checkPeer(response.req.socket);
+    if (!(await admitted(response.req.socket))) return;
+    response.setHeader('cache-control', 'no-store');
+    if (tickets.redeem(query.get('ticket') ?? ''))
+      response.writeHead(303, { location: workbenchUrl({ port, token }, query.get('folder')) }).end();
+    else
+      response
+        .writeHead(410, { 'content-type': 'text/plain' })
+        .end('This link works only once. Open the address that `berth` printed.');
+  }
+
   const server = http.createServer(async (request, response) => {
     response.setHeader('x-content-type-options', 'nosniff');
     if (!isOwnRequest(request.headers, port)) return response.writeHead(403).end();
     const { pathname, searchParams } = urlOf(request);
+    if (pathname === '/open') return redeem(searchParams, response);
     if (!pathname.startsWith('/api')) return pages(request, response);
     if (!hasToken(request.headers, token)) return response.writeHead(401).end();
     response.setHeader('cache-control', 'no-store');
@@ -53,6 +71,7 @@ export async function serveApi(
       if (endpoint) await endpoint(bench, searchParams, request, response);
       else if (pathname === '/api/quit' && request.method === 'POST')
         response.writeHead(204).end(options.quit);
+      else if (pathname === '/api/ticket' && request.method === 'POST') response.end(tickets.issue());
       // This tells a client that its token is good.
       else response.writeHead(pathname === '/api' ? 204 : 404).end();
     } catch (error) {

@@ -2,9 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { findRunning, quitRunning, requestBytes } from '../api/client.ts';
 import { WINDOW_SHOWN } from '../common/handover.ts';
 import { distFile } from '../common/installation.ts';
+import { browserCommand } from '../common/platform.ts';
 import { runProgram } from '../common/process.ts';
+import { type Address, originOf } from '../store/address.ts';
+import { openHome } from '../store/home.ts';
 import { note } from './output.ts';
 
 /** The `electron` package downloads its binary on first use. */
@@ -21,6 +25,12 @@ async function findElectron(): Promise<string | null> {
   }).catch(() => ({ stdout: '' }));
   const file = stdout.toString().trim().split('\n').at(-1) ?? '';
   return existsSync(file) ? file : null;
+}
+
+async function quitHostedBy(pid: number | undefined): Promise<void> {
+  const home = openHome();
+  const address = await findRunning(home);
+  if (address && address.pid === pid) await quitRunning(home, address);
 }
 
 /** Runs the desktop app to its end. Gives the reason, in a few words, if its window never showed. */
@@ -45,8 +55,10 @@ export async function runDesktop(folder: string | undefined): Promise<string | n
   let shown = false;
   child.stdout.on('data', (chunk) => (shown ||= String(chunk).includes(WINDOW_SHOWN)));
   child.stderr.on('data', (chunk) => (said = `${said}${chunk}`.slice(-2000)));
-  const forward = (signal: NodeJS.Signals) => {
+  const forward = async (signal: NodeJS.Signals) => {
     shown = true;
+    // On Windows any signal ends a process at once, which would leave its sandboxes running.
+    if (process.platform === 'win32') await quitHostedBy(child.pid).catch(() => {});
     child.kill(signal);
   };
   process.on('SIGINT', forward).on('SIGTERM', forward);
@@ -62,12 +74,16 @@ export async function runDesktop(folder: string | undefined): Promise<string | n
   );
 }
 
-export function openInBrowser(url: string): void {
-  const [file = 'xdg-open', ...args] =
-    { darwin: ['open'], win32: ['rundll32', 'url.dll,FileProtocolHandler'] }[process.platform as string] ??
-    [];
-  // The address has been printed, so a machine with no browser loses nothing.
-  spawn(file, [...args, url], { stdio: 'ignore', detached: true })
-    .on('error', () => {})
-    .unref();
+/** By a ticket, since the token must not show in a command's arguments and Ubuntu's Firefox reads no private file. */
+export async function openInBrowser(address: Address, folder: string | undefined): Promise<void> {
+  const ticket = String(await requestBytes(address, '/api/ticket', {}, { method: 'POST' }));
+  const url = `${originOf(address)}/open?${new URLSearchParams({ ticket, ...(folder && { folder }) })}`;
+  const { argv, input } = browserCommand(process.platform, url);
+  const child = spawn(argv[0] as string, argv.slice(1), {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  child.stdin.on('error', () => {}).end(input);
+  child.unref();
+  await once(child, 'spawn');
 }

@@ -1,5 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
+import { exitProcess } from '../common/garbage.ts';
+import { prepareProgramLookup } from '../common/platform.ts';
 import { addAgentCommands } from './commands/agent.ts';
 import { addAppCommands } from './commands/app.ts';
 import { addCheckpointCommands } from './commands/checkpoints.ts';
@@ -11,6 +13,8 @@ import { addPreviewCommands } from './commands/preview.ts';
 import { addSessionCommands } from './commands/sessions.ts';
 import { addShareCommand } from './commands/share.ts';
 import { EXIT, fail } from './output.ts';
+
+prepareProgramLookup();
 
 const program = new Command('berth')
   .description('Run coding sessions in local Podman sandboxes.')
@@ -38,7 +42,7 @@ addShareCommand(program);
 addCheckpointCommands(program);
 
 // `berth cat … | head` closes the pipe early, which is no failure.
-process.stdout.on('error', () => process.exit());
+process.stdout.on('error', () => exitProcess());
 
 try {
   await program.parseAsync();
@@ -47,4 +51,4 @@ try {
   else fail(error);
 }
 // Nothing is left to do once the output is written, though a socket may still be closing.
-process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+process.stdout.write('', () => process.stderr.write('', () => exitProcess()));

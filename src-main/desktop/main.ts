@@ -5,16 +5,20 @@ import { quitRunning } from '../api/client.ts';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { WINDOW_SHOWN } from '../common/handover.ts';
 import { distFile } from '../common/installation.ts';
+import { lostItsSandbox, prepareProgramLookup } from '../common/platform.ts';
 import type { startCore } from '../core.ts';
 import { hostOrAttach } from '../hosting.ts';
 import { originOf, urlOf } from '../store/address.ts';
 import { openHome } from '../store/home.ts';
 import { installMenu } from './menu.ts';
 import { installPolicy } from './policy.ts';
+import { checkTerminal } from './terminalCheck.ts';
 import { systemVault } from './vault.ts';
 import { openWindow } from './window.ts';
 
 const CORE_NODE_MAJOR = 24;
+/** As in electron-builder.yml. */
+const APP_ID = 'dev.berth.app';
 
 const folderIn = (argv: string[]) =>
   argv.find((arg) => arg.startsWith('--folder='))?.slice('--folder='.length);
@@ -30,6 +34,20 @@ async function loadCore(): Promise<{ startCore: typeof startCore }> {
 }
 
 async function main(): Promise<void> {
+  if (lostItsSandbox(process.env, process.argv, process.getuid?.())) {
+    throw new BerthError(
+      'failed',
+      "This system keeps an AppImage from using Chromium's sandbox, which previews need.",
+      {
+        fix: 'Install the .deb or .rpm package instead.',
+      },
+    );
+  }
+  if (app.commandLine.hasSwitch('check-terminal'))
+    return void process.stdout.write(await checkTerminal(), () => app.exit());
+  prepareProgramLookup();
+  // Windows shows notifications only under the id that the installer registered.
+  if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? APP_ID : process.execPath);
   const home = openHome();
   // The single-instance lock is per profile, and so per data folder.
   app.setPath('userData', path.join(home.data, 'window'));
@@ -47,9 +65,8 @@ async function main(): Promise<void> {
     app.whenReady(),
   ]);
   installPolicy(originOf(address));
-  const folder = folderIn(process.argv);
-  const window = openWindow(urlOf(address) + (folder ? `&folder=${encodeURIComponent(folder)}` : ''));
-  window.once('show', () => console.log(WINDOW_SHOWN));
+  const window = openWindow(urlOf(address, folderIn(process.argv)));
+  console.log(WINDOW_SHOWN);
   installMenu(window);
 
   app.on('second-instance', (_event, _argv, _cwd, data) => {

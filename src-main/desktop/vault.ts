@@ -11,7 +11,7 @@ export async function systemVault(): Promise<Vault | undefined> {
   )
     return undefined;
   return {
-    encrypt: (text) => safeStorage.encryptString(text),
-    decrypt: (data) => safeStorage.decryptString(data),
+    encrypt: (text) => safeStorage.encryptStringAsync(text),
+    decrypt: async (data) => (await safeStorage.decryptStringAsync(data)).result,
   };
 }

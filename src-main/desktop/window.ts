@@ -33,7 +33,6 @@ export function openWindow(url: string): BrowserWindow {
     ...bounds,
     minWidth: 800,
     minHeight: 520,
-    show: false,
     title: 'Berth',
     icon: resourceFile('icons', 'icon.png'),
     autoHideMenuBar: true,
@@ -48,10 +47,8 @@ export function openWindow(url: string): BrowserWindow {
       spellcheck: false,
     },
   });
-  window.once('ready-to-show', () => {
-    if (maximized) window.maximize();
-    window.show();
-  });
+  // It shows from the start: under Wayland, a hidden window may never get `ready-to-show`.
+  if (maximized) window.maximize();
   window.on('close', () => {
     writeFileSync(
       placementFile(),
@@ -76,6 +73,12 @@ export function openWindow(url: string): BrowserWindow {
     });
     return filePaths[0] ?? null;
   });
+  // macOS shows no notification of an app that is not signed.
+  window.webContents.ipc.on('attention', () => {
+    if (app.dock) app.dock.bounce();
+    else window.flashFrame(true);
+  });
+  window.on('focus', () => window.flashFrame(false));
   void window.loadURL(url);
   return window;
 }

@@ -9,6 +9,8 @@ const SAFE_OPTIONS = [
     'core.fsmonitor=false',
     'core.hooksPath=/dev/null',
     'safe.bareRepository=explicit',
+    // Git for Windows otherwise stops at 260 characters, and a clone lies deeper than its project.
+    'core.longpaths=true',
     'gc.auto=0',
     'maintenance.auto=false',
   ].flatMap((setting) => ['-c', setting]),

@@ -1,5 +1,6 @@
 import http2 from 'node:http2';
 import type { Duplex } from 'node:stream';
+import { exitProcess } from '../common/garbage.ts';
 import { reachHost } from './host.ts';
 import { endJobs } from './jobs.ts';
 import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from './layout.ts';
@@ -24,7 +25,7 @@ function serve(host: Duplex): void {
   });
   session.setLocalWindowSize(LINK_WINDOW_BYTES);
   session.on('error', () => {});
-  session.on('close', () => setTimeout(() => process.exit(0), CLEAN_UP_MS));
+  session.on('close', () => setTimeout(() => exitProcess(0), CLEAN_UP_MS));
   session.on('stream', (stream, headers) => {
     // A reset stream is the host's way to cancel; 'close' follows.
     stream.on('error', () => {});

@@ -28,8 +28,9 @@ async function isLeaseHeld(home: Home): Promise<boolean> {
 
 export const originOf = (address: Pick<Address, 'port'>): string => `http://127.0.0.1:${address.port}`;
 
-/** The token is in the fragment, which a browser sends to no server. */
-export const urlOf = (address: Address): string => `${originOf(address)}/#token=${address.token}`;
+/** The token is in the fragment, which a browser sends to no server. `folder` is a project to open. */
+export const urlOf = (address: Pick<Address, 'port' | 'token'>, folder?: string | null): string =>
+  `${originOf(address)}/#token=${address.token}${folder ? `&folder=${encodeURIComponent(folder)}` : ''}`;
 
 export async function publishAddress(home: Home, address: Address): Promise<void> {
   const file = fileIn(home);

@@ -20,7 +20,8 @@ export interface Home {
 export function openHome(): Home {
   const named = path.resolve(process.env.BERTH_HOME || envPaths('berth', { suffix: '' }).data);
   mkdirSync(path.join(named, 'lease'), { recursive: true, mode: 0o700 });
-  const data = realpathSync(named);
+  // Only the native one settles letter case and Windows' short names, as is done for a project's path.
+  const data = realpathSync.native(named);
   makePrivate(data);
   return { data, named, id: sha256(data).slice(0, 8), runtime: runtimeFolder() };
 }
@@ -54,5 +55,5 @@ function runtimeFolder(): string {
       fix: 'Remove it, or set XDG_RUNTIME_DIR to a folder that only you can open.',
     });
   }
-  return realpathSync(folder);
+  return realpathSync.native(folder);
 }

@@ -9,12 +9,30 @@ type Keys = Record<string, { sealed: string } | { plain: string }>;
 /** API keys by the origin that each was given for, so a key never follows a change of address. */
 export class KeyStore {
   readonly #file: string;
+  /** Keys by their sealed form. The secret store may ask the user first, so they are opened ahead of their use. */
+  readonly #opened = new Map<string, string>();
+  #opening?: Promise<void>;
 
   constructor(
     home: Pick<Home, 'data'>,
     private readonly vault?: Vault,
   ) {
     this.#file = path.join(home.data, 'model-keys.json');
+    void this.unseal();
+  }
+
+  /** Opens the keys that are in the secret store. `get` tells of any that stay sealed. */
+  unseal(): Promise<void> {
+    const open = async (vault: Vault) => {
+      const sealed = Object.values(this.#read()).flatMap((kept) => ('sealed' in kept ? kept.sealed : []));
+      const openOne = async (each: string) =>
+        this.#opened.set(each, await vault.decrypt(Buffer.from(each, 'base64')));
+      await Promise.allSettled(sealed.filter((each) => !this.#opened.has(each)).map(openOne));
+    };
+    if (!this.vault) return Promise.resolve();
+    return (this.#opening ??= open(this.vault)
+      .catch(() => {})
+      .finally(() => (this.#opening = undefined)));
   }
 
   get inVault(): boolean {
@@ -40,7 +58,13 @@ export class KeyStore {
   get(url: string): string | undefined {
     const kept = this.#read()[new URL(url).origin];
     if (!kept || 'plain' in kept) return kept?.plain;
-    if (this.vault) return this.vault.decrypt(Buffer.from(kept.sealed, 'base64'));
+    if (this.#opened.has(kept.sealed)) return this.#opened.get(kept.sealed);
+    if (this.vault) {
+      void this.unseal();
+      throw new BerthError('failed', "The system's secret store has not given Berth the key.", {
+        fix: 'Unlock it and try again, or enter the key again in Settings.',
+      });
+    }
     throw new BerthError(
       'failed',
       "The key is in the system's secret store, which only the desktop app opens.",
@@ -51,11 +75,12 @@ export class KeyStore {
   }
 
   /** An empty key removes it. */
-  set(url: string, key: string): void {
+  async set(url: string, key: string): Promise<void> {
     const { origin } = new URL(url);
+    const sealed = key && (await this.vault?.encrypt(key))?.toString('base64');
+    if (sealed) this.#opened.set(sealed, key);
     const { [origin]: _, ...keys } = this.#read();
-    if (key)
-      keys[origin] = this.vault ? { sealed: this.vault.encrypt(key).toString('base64') } : { plain: key };
+    if (key) keys[origin] = sealed ? { sealed } : { plain: key };
     const temporary = `${this.#file}.new`;
     rmSync(temporary, { force: true });
     writeFileSync(temporary, JSON.stringify(keys), { mode: 0o600, flush: true });

@@ -1,5 +1,5 @@
 /** The system's secret store, which only the desktop app has. */
 export interface Vault {
-  encrypt(text: string): Buffer;
-  decrypt(data: Buffer): string;
+  encrypt(text: string): Promise<Buffer>;
+  decrypt(data: Buffer): Promise<string>;
 }

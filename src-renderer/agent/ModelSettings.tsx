@@ -46,7 +46,7 @@ function Verdict({ tools, ms, context }: Outputs['agent']['models']['test']) {
         <p className="muted">
           The server gives it {count(context, 'token')} of context.{' '}
           {small && (
-            <Prose text="That is little. Raise it on the server: for Ollama, with `OLLAMA_CONTEXT_LENGTH=32768`." />
+            <Prose text="That is little. Raise it on the server: in the Ollama app under Settings, Context length; for `ollama serve`, with `OLLAMA_CONTEXT_LENGTH=32768`." />
           )}
         </p>
       )}

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import { type Outputs, trpc } from '../api/client.ts';
+import { desktop } from '../api/launch.ts';
 import { recall, remember } from '../api/remembered.ts';
 import { selectSession, useSelectedSession } from '../shell/navigation.ts';
 import { toast } from '../ui/toasts.tsx';
@@ -15,6 +16,14 @@ export const seenKey = (sessionId: string) => `${sessionId}/chat/seen`;
 /** A browser asks only in answer to something that the user did, such as sending. */
 export function allowNotifications(): void {
   if (Notification.permission === 'default') void Notification.requestPermission();
+}
+
+/** Tells a user who has turned to another app. */
+export function notifyIfAway(session: { id: string; name: string }, body: string, onClick: () => void): void {
+  if (document.hasFocus()) return;
+  desktop?.askForAttention();
+  if (Notification.permission === 'granted')
+    new Notification(session.name, { body, tag: session.id }).onclick = onClick;
 }
 
 function newsOf(before: Activity | undefined, { state, last }: Activity): string | null {
@@ -48,8 +57,7 @@ export function useAgentNotifications(): void {
       };
       if (id !== selected || !recall('panel/chat/open', true))
         toast(`“${name}” ${news}.`, { label: 'Show', run: show });
-      if (!document.hasFocus() && Notification.permission === 'granted')
-        new Notification(name, { body: `The agent ${news}.`, tag: id }).onclick = show;
+      notifyIfAway({ id, name }, `The agent ${news}.`, show);
     }
     known.current = all;
   }, [all, selected]);

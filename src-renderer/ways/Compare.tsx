@@ -4,6 +4,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { ArrowLeft, CircleDot, History, Monitor, Smartphone, Split, Tablet, Trash2 } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef } from 'react';
 import { changeDraft } from '../agent/draft.ts';
+import { notifyIfAway } from '../agent/notifications.ts';
 import { useModels } from '../agent/useChat.ts';
 import { api, problemOf, type Session, trpc } from '../api/client.ts';
 import { wakeOnSelect } from '../awake/useWaking.ts';
@@ -41,9 +42,8 @@ function useFinishNews({ id, name }: Session, comparison: Comparison | null | un
   const busy = comparison?.ways.some(isBusy);
   const wasBusy = useRef(busy);
   useEffect(() => {
-    if (wasBusy.current && busy === false && !document.hasFocus() && Notification.permission === 'granted')
-      new Notification(name, { body: 'The ways are ready to compare.', tag: id }).onclick = () =>
-        window.focus();
+    if (wasBusy.current && busy === false)
+      notifyIfAway({ id, name }, 'The ways are ready to compare.', () => window.focus());
     wasBusy.current = busy;
   }, [busy, id, name]);
 }

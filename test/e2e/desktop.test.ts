@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { expect, test } from 'vitest';
+import { spawn as spawnInTerminal } from 'node-pty';
+import { expect, onTestFinished, test } from 'vitest';
 import { CLI, useBerth } from '../support/berth.ts';
 import { button, screenshot, terminalText } from '../support/browser.ts';
 import { describeDesktop, desktopEnv, ELECTRON, openDesktop } from '../support/desktop.ts';
@@ -24,6 +26,29 @@ test('where Electron cannot start, berth says why in one line and serves the bro
   expect((await fetch(url)).headers.get('content-security-policy')).toContain("default-src 'none'");
   child.kill();
   expect(await once(child, 'exit')).toEqual([0, null]);
+});
+
+test('in a terminal, the browser is opened with a link that gives the token once', async () => {
+  const bin = tempFolder();
+  writeFileSync(
+    `${bin}/xdg-open`,
+    `#!/bin/sh\necho "$1" > "${bin}/draft" && mv "${bin}/draft" "${bin}/link"`,
+    {
+      mode: 0o755,
+    },
+  );
+  const folder = tempFolder();
+  const env = { ...berth.env, PATH: `${bin}:${process.env.PATH}`, DISPLAY: '', WAYLAND_DISPLAY: '' };
+  const terminal = spawnInTerminal(process.execPath, [CLI, folder], { env });
+  onTestFinished(() => terminal.kill());
+  await expect.poll(() => existsSync(`${bin}/link`)).toBe(true);
+  const link = readFileSync(`${bin}/link`, 'utf8').trim();
+  expect(link).not.toContain(berth.address.token);
+
+  const visit = () => fetch(link, { redirect: 'manual' });
+  expect((await visit()).headers.get('location')).toBe(`${berth.url}&folder=${encodeURIComponent(folder)}`);
+  expect((await visit()).status).toBe(410);
+  expect((await fetch(new URL('/api/ticket', link), { method: 'POST' })).status).toBe(401);
 });
 
 describeDesktop('the desktop shell', () => {

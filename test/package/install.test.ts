@@ -2,14 +2,11 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { chromium } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { Berth } from '../support/berth.ts';
-import { button, terminalText } from '../support/browser.ts';
 import { describeDesktop, desktopEnv, ELECTRON } from '../support/desktop.ts';
 import { request } from '../support/http.ts';
 import { makeProject, ROOT, tempFolder, writeFiles } from '../support/project.ts';
@@ -100,6 +97,8 @@ describeDesktop('the packaged Linux app', () => {
     );
     for (const file of [
       /^dist\/guest\.cjs$/m,
+      /^dist\/page\.cjs$/m,
+      /^dist\/worker\.cjs$/m,
       /^resources\/Containerfile$/m,
       /^resources\/sample\/berth\.json$/m,
       /node-pty\/.*pty\.node$/m,
@@ -127,31 +126,11 @@ describeDesktop('the packaged Linux app', () => {
     expect(String(await once(core.stdout, 'readable').then(() => core.stdout.read()))).toBe('up\n');
 
     const env = { ...(await desktopEnv(berth)), ELECTRON_RUN_AS_NODE: '1' };
-    const window = spawn(
-      path.join(app, 'berth-desktop'),
-      ['--no-sandbox', '--disable-gpu', '--remote-debugging-port=0'],
-      { env },
-    );
     try {
-      let endpoint;
-      for await (const line of createInterface({ input: window.stderr }))
-        if ((endpoint = /ws:\S+/.exec(line)?.[0])) break;
-      window.stderr.resume();
-      const context = (await chromium.connectOverCDP(endpoint, { noDefaults: true })).contexts()[0];
-      await expect.poll(() => context.pages().length).toBeGreaterThan(0);
-      const [page] = context.pages();
-      await button(page, /Try the sample/).click();
-      await expect.poll(() => context.pages().length).toBe(2);
-      await button(context.pages()[1], /Depart/)
-        .first()
-        .waitFor();
-      await button(page, 'New terminal').click();
-      await expect.poll(() => terminalText(page)).toContain('/workspace');
-      expect(
-        (await berth.cli(['rm', JSON.parse((await berth.cli(['ls', '--json'])).stdout)[0].id])).code,
-      ).toBe(0);
+      const check = [path.join(ROOT, 'scripts/check-app.mjs'), path.join(app, 'berth-desktop'), '--main-job'];
+      expect(await run(process.execPath, [...check, '--attached'], { env })).toContain('lands on a branch');
     } finally {
-      for (const child of [window, core]) child.kill();
+      core.kill();
       await once(core, 'exit');
     }
   });

@@ -221,19 +221,24 @@ describe('model settings', () => {
     );
   });
 
-  test('a key goes through the secret store where there is one, and only to its own server', () => {
+  test('a key goes through the secret store where there is one, and only to its own server', async () => {
     const home = { data: tempFolder() };
     const vault = {
-      encrypt: (text) => Buffer.from(text).reverse(),
-      decrypt: (data) => data.reverse().toString(),
+      encrypt: async (text) => Buffer.from(text).reverse(),
+      decrypt: async (data) => data.reverse().toString(),
     };
     const keys = new KeyStore(home, vault);
-    keys.set('http://localhost:1/v1', 'sk-secret');
+    await keys.set('http://localhost:1/v1', 'sk-secret');
     expect([keys.get('http://localhost:1/other'), keys.get('http://localhost:2/v1')]).toEqual([
       'sk-secret',
       undefined,
     ]);
     expect(readFileSync(path.join(home.data, 'model-keys.json'), 'utf8')).not.toContain('sk-secret');
     expect(() => new KeyStore(home).get('http://localhost:1/v1')).toThrow('only the desktop app');
+
+    const afterRestart = new KeyStore(home, vault);
+    expect(() => afterRestart.get('http://localhost:1/v1')).toThrow('has not given Berth the key');
+    await afterRestart.unseal();
+    expect(afterRestart.get('http://localhost:1/v1')).toBe('sk-secret');
   });
 });

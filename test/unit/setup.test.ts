@@ -25,7 +25,10 @@ describe('choosing Node', () => {
   it.each([
     ['v9.11.2', false],
     ['v23.11.0', false],
-    ['24.0.0', true],
+    ['v24.3.0', false],
+    ['24.4.0', true],
+    ['v24.19.1', true],
+    ['v25.0.0', true],
     ['v100.1.0', true],
     ['', false],
   ])('"%s" is new enough: %s', (version, expected) => {
@@ -168,6 +171,9 @@ describe.skipIf(process.platform === 'win32')('the runner', () => {
       'dist/cli.js': `if (process.argv.includes('--fix')) process.exit(1); ${cli}`,
       'bin/podman': '#!/bin/sh\nexit 1',
       'bin/git': '',
+      'bin/git-lfs': '',
+      'bin/git-crypt': '',
+      'bin/ssh-keygen': '',
       'bin/chromium': '',
       'bin/xvfb-run': '',
     });

@@ -28,8 +28,8 @@ export const modelsRouter = router({
 
   setKey: procedure
     .input(z.object({ url: serverUrl, key: keySchema }))
-    .mutation(({ ctx: { bench }, input }) => {
-      bench.models.keys.set(input.url, input.key);
+    .mutation(async ({ ctx: { bench }, input }) => {
+      await bench.models.keys.set(input.url, input.key);
       bench.changes.announce('agent.models');
     }),
 

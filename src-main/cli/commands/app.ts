@@ -1,6 +1,5 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { type Command, Option } from 'commander';
 import { findRunning, quitRunning } from '../../api/client.ts';
 import { BerthError } from '../../common/errors.ts';
@@ -22,15 +21,9 @@ export function addAppCommands(program: Command): void {
     if (reason === null) return;
     note(`The desktop app cannot start (${reason}), so Berth is served to your browser.`);
     await serve({}, (address) => {
-      const url = urlOf(address) + (folder ? `&folder=${encodeURIComponent(folder)}` : '');
-      print(url);
-      if (!process.stdout.isTTY) return;
-      // Every user of this computer can read a command's arguments, so the token goes by a private file.
-      const page = path.join(openHome().data, 'lease', 'open.html');
-      writeFileSync(page, `<meta http-equiv="refresh" content="0;url=${url.replaceAll("'", '%27')}">`, {
-        mode: 0o600,
-      });
-      openInBrowser(pathToFileURL(page).href);
+      print(urlOf(address, folder));
+      // The address has been printed, so a computer with no browser loses nothing.
+      if (process.stdout.isTTY) openInBrowser(address, folder).catch(() => {});
     });
   });
 
