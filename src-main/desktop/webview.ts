@@ -1,4 +1,11 @@
-import { type Event, type Session, type WebContents, type WebPreferences, webContents } from 'electron';
+import {
+  type Event,
+  type OnErrorOccurredListenerDetails,
+  type Session,
+  type WebContents,
+  type WebPreferences,
+  webContents,
+} from 'electron';
 import type { Emulation, PaneRules } from '../../src-preload/bridge.ts';
 import { distFile } from '../common/installation.ts';
 import { PANE_HEADER } from '../preview/requests.ts';
@@ -41,6 +48,29 @@ export function vetWebview(event: Event, preferences: WebPreferences, params: Re
   } satisfies WebPreferences);
 }
 
+/** Pages that are about to be loaded again. */
+const cutOff = new WeakSet<WebContents>();
+
+/**
+ * When the host gains or loses an address, as with each start of a rootful sandbox, Chromium fails all waiting requests,
+ * those to loopback too. A page that was loading would stay blank. One that has loaded keeps its state.
+ */
+function reloadIfCutOff({
+  error,
+  method,
+  resourceType,
+  webContents: page,
+}: OnErrorOccurredListenerDetails): void {
+  const needed = method === 'GET' && ['mainFrame', 'script', 'stylesheet'].includes(resourceType);
+  if (error !== 'net::ERR_NETWORK_CHANGED' || !needed || !page || page.isDestroyed()) return;
+  if (!page.isLoading() || cutOff.has(page)) return;
+  cutOff.add(page);
+  page.once('did-stop-loading', () => {
+    cutOff.delete(page);
+    page.reload();
+  });
+}
+
 /** Holds every request to the session's rules, those of navigations and workers included. */
 function watchRequests(partition: Session): void {
   partition.webRequest.onBeforeRequest(({ url, resourceType }, answer) => {
@@ -51,6 +81,7 @@ function watchRequests(partition: Session): void {
     if (resourceType === 'mainFrame') pane?.blocked(url);
     answer({ cancel: true });
   });
+  partition.webRequest.onErrorOccurred(reloadIfCutOff);
   partition.webRequest.onBeforeSendHeaders(({ url, requestHeaders }, answer) => {
     const marked = previewSlug(url) ? { ...requestHeaders, [PANE_HEADER]: '1' } : requestHeaders;
     answer({ requestHeaders: marked });

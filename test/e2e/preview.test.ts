@@ -400,12 +400,20 @@ describe('in a browser', () => {
       button(page, 'Open in new tab').click(),
     ]);
     await tab.waitForURL(`${app.url()}/page/9?tab=a#top`);
+    await tab.close();
+  });
+
+  test('a page in a tab of its own says that it is being watched', async () => {
+    // A profile of its own: a fake clock takes over every page of one, and stays for the tests that follow.
+    await using tab = await (await browser()).newPage();
+    tab.setDefaultTimeout(WAIT_MS);
     await tab.clock.install();
     await tab.goto(app.url());
-    const pinged = tab.waitForResponse(/__berth\/viewing/);
-    await tab.clock.runFor(20_000);
-    expect((await pinged).status()).toBe(204);
-    await tab.close();
+    const [ping] = await Promise.all([
+      tab.waitForResponse(/__berth\/viewing/),
+      tab.clock.fastForward(20_000),
+    ]);
+    expect(ping.status()).toBe(204);
   });
 
   test('an app that accepts only localhost is offered the switch', async () => {

@@ -217,24 +217,40 @@ test('three ways run as apps, follow what is done in one, and one is kept', asyn
 
 describeDesktop('Compare in the desktop app', () => {
   test('mirrors a click from one webview to the other', async () => {
+    await berth.removeSessions();
+    const session = await berth.open(
+      makeProject({
+        'index.html': `<!doctype html><button onclick="this.textContent = 'Pressed'">Press</button>`,
+        'berth.json': { services: { web: { command: 'python3 -m http.server 8000', port: 8000 } } },
+      }),
+    );
     const { id } = session;
     await berth.api.app.remember.mutate({ key: `${id}/compare`, value: 'before' });
     await berth.api.checkpoints.take.mutate({ id });
     await using desktop = await openDesktop(berth, { session });
+    const { page } = desktop;
     await expect.poll(async () => (await sessionIds()).length).toBe(2);
-    const copy = (await sessionIds())[1];
+    const copy = (await sessionIds()).find((each) => each !== id);
     await expect.poll(async () => (await berth.session(copy)).state).toBe('ready');
     const [before, after] = [
       await desktop.preview((await berth.session(copy)).ports[0].url),
       await desktop.preview(session.ports[0].url),
     ];
-    await button(before, 'Count is 0').waitFor();
-    const inner = await button(after, 'Count is 0').boundingBox();
-    const outer = await desktop.page.locator('webview[title="After"]').boundingBox();
-    await desktop.page.mouse.move(outer.x + 200, outer.y + 300);
-    await desktop.page.mouse.click(outer.x + inner.x + 10, outer.y + inner.y + 10);
-    await button(before, 'Count is 1').waitFor();
-    await button(desktop.page, 'Back to the session').click();
+    await button(before, 'Press').waitFor();
+    // Chromium drops input for a page that it has not drawn yet, so the pointer moves until the page has it.
+    const isPointedAt = async () => {
+      const inner = await button(after, 'Press').boundingBox();
+      const outer = await page.locator('webview[title="After"]').boundingBox();
+      await page.mouse.move(outer.x + inner.x + 12, outer.y + inner.y + 10);
+      await page.mouse.move(outer.x + inner.x + 10, outer.y + inner.y + 10);
+      return button(after, 'Press').evaluate((each) => each.matches(':hover'));
+    };
+    await expect.poll(isPointedAt).toBe(true);
+    await page.mouse.down();
+    await page.mouse.up();
+    await button(after, 'Pressed').waitFor();
+    await button(before, 'Pressed').waitFor();
+    await button(page, 'Back to the session').click();
     await expect.poll(sessionIds).toEqual([id]);
   });
 });

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, expect } from 'vitest';
 import { ROOT } from './project.ts';
+import { withSteadyNetwork } from './steadyNetwork.ts';
 
 /** Bounds a hang, like the time-outs in vitest.config.ts. */
 export const WAIT_MS = Number(process.env.BERTH_WAIT_MS ?? 60_000);
@@ -14,7 +15,7 @@ export function browser() {
   if (!process.env.BERTH_CHROMIUM)
     throw new Error('BERTH_CHROMIUM is not set. Run the tests with `npm test`.');
   launched ??= chromium.launch({
-    executablePath: process.env.BERTH_CHROMIUM,
+    ...withSteadyNetwork(process.env.BERTH_CHROMIUM),
     // The last replaces Playwright's own list, which switches off the partitioned storage that users' frames have.
     args: ['--disable-gpu', '--disable-quic', '--disable-features=Translate'],
   });
@@ -34,14 +35,6 @@ export async function openWorkbench(berth, { session = undefined, ...options } =
   const page = await context.newPage();
   const errors = [];
   const { origin } = new URL(berth.url);
-  // Chromium drops waiting requests when another test's bridge gets an address. A user would refresh.
-  page.on('requestfailed', (request) => {
-    if (request.resourceType() === 'script' && request.failure().errorText.includes('NETWORK_CHANGED'))
-      request
-        .frame()
-        .evaluate(() => location.reload())
-        .catch(() => {});
-  });
   page.on('pageerror', (error) => error.stack?.includes(origin) && errors.push(error.stack));
   page.on('console', (message) => {
     if (/Content Security Policy/.test(message.text()) && message.location().url.startsWith(origin))

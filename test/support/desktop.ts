@@ -6,6 +6,7 @@ import { _electron } from 'playwright-core';
 import { afterAll, describe, expect } from 'vitest';
 import { WAIT_MS } from './browser.ts';
 import { ROOT } from './project.ts';
+import { withSteadyNetwork } from './steadyNetwork.ts';
 
 function installedElectron() {
   const named = path.join(ROOT, 'node_modules/electron/path.txt');
@@ -43,9 +44,8 @@ export const ELECTRON_ARGS = [ROOT, ...(process.getuid?.() === 0 ? ['--no-sandbo
 export async function openDesktop(berth, { session = undefined } = {}) {
   if (session) await berth.api.app.remember.mutate({ key: 'selected', value: session.id });
   const app = await _electron.launch({
-    executablePath: ELECTRON,
+    ...withSteadyNetwork(ELECTRON, await desktopEnv(berth)),
     args: ELECTRON_ARGS,
-    env: await desktopEnv(berth),
   });
   app.context().setDefaultTimeout(WAIT_MS);
   const page = await app.firstWindow();
