@@ -83,7 +83,11 @@ const ACTIONS = {
   },
 };
 
-const KILLS = Number(process.env.BERTH_KILLS ?? 4);
+/** Each kill meets one action in the main session and, in most rounds, one on another session. */
+const IN_MAIN = ['save', 'turn', 'pause', 'rewind', 'land'];
+const BESIDE = [['delete'], ['setup'], ['create'], [], [], ['setup'], []];
+
+const KILLS = Number(process.env.BERTH_KILLS ?? IN_MAIN.length);
 
 test(`${KILLS} kills at seeded points lose nothing and leave no orphan`, {
   timeout: KILLS * 60_000,
@@ -91,24 +95,31 @@ test(`${KILLS} kills at seeded points lose nothing and leave no orphan`, {
   const bystander = podman('volume', 'create');
   onTestFinished(() => void podman('volume', 'rm', bystander));
   const main = await berth.open(project);
-  const names = Object.keys(ACTIONS);
+  const reached = new Set();
   const points = await fc.sample(fc.noBias(fc.integer({ min: 0, max: 100 })), { numRuns: KILLS });
 
   for (const [round, percent] of points.entries()) {
-    const name = names[(round + 1) % names.length];
-    const { ms, act, check } = await ACTIONS[name](main, round);
-    let done = false;
-    act().then(
-      () => (done = true),
-      () => {},
-    );
-    // Not a wait for anything: this is the point of the kill.
-    await delay((ms * percent) / 100);
+    const names = [IN_MAIN[round % IN_MAIN.length], ...BESIDE[round % BESIDE.length]];
+    const actions = await Promise.all(names.map((name) => ACTIONS[name](main, round)));
+    const elapsed = ({ ms }) => (ms * percent) / 100;
+    const killAt = Math.max(...actions.map(elapsed));
+    // Not waits for anything: the shorter action starts later, so that the kill comes as far into each.
+    const begin = async (action) => {
+      await delay(killAt - elapsed(action));
+      action.act().then(
+        () => (action.done = true),
+        () => {},
+      );
+      await delay(elapsed(action));
+    };
+    await Promise.all(actions.map(begin));
     await berth.restart('SIGKILL');
+    for (const name of names) reached.add(name);
 
-    const where = `${name} at ${percent}%`;
+    const where = `${names.join(' and ')} at ${percent}%`;
     await berth.api.sandbox.start.mutate({ id: main.id });
-    await Promise.try(() => check?.(done)).catch((error) => expect.fail(`${where}: ${error.stack}`));
+    for (const { check, done } of actions)
+      await Promise.try(() => check?.(done)).catch((error) => expect.fail(`${where}: ${error.stack}`));
     expect(await berth.sh(main.id, 'ls -A | grep -v "^.git$" | xargs'), where).toBe(
       'node_modules package.json work.txt',
     );
@@ -123,5 +134,6 @@ test(`${KILLS} kills at seeded points lose nothing and leave no orphan`, {
       .poll(() => Object.values(berth.resources()).map((each) => each.length), { message: where })
       .toEqual([1, 1, 1, 0]);
   }
+  if (KILLS >= IN_MAIN.length) expect(reached).toEqual(new Set(Object.keys(ACTIONS)));
   podman('volume', 'exists', bystander);
 });
