@@ -6,10 +6,11 @@ import { Bench } from './bench/harness.mjs';
 import { preview } from './bench/preview.mjs';
 import { resources } from './bench/resources.mjs';
 import { sessions } from './bench/sessions.mjs';
+import { stalls } from './bench/stalls.mjs';
 import { terminal } from './bench/terminal.mjs';
 import { window } from './bench/window.mjs';
 
-const PARTS = { sessions, files, status, preview, terminal, window, resources, checkpoints };
+const PARTS = { sessions, files, status, preview, terminal, window, resources, checkpoints, stalls };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = wanted.find((name) => !(name in PARTS));
@@ -23,7 +24,7 @@ console.log(
 );
 console.log('| Work | Berth | Beside | Ratio | Target | |\n|---|---|---|---|---|---|');
 for (const name of wanted) {
-  await using bench = await Bench.start();
+  await using bench = await Bench.start(PARTS[name].nodeOptions);
   await PARTS[name](bench);
 }
 process.exit();

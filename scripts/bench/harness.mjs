@@ -79,14 +79,14 @@ export function report(work, value, unit, { peer, beside, atMost, atLeast } = {}
 
 /** A Berth with a data folder of its own, and all that one part of the benchmark starts beside it. */
 export class Bench extends AsyncDisposableStack {
-  static async start() {
+  static async start(nodeOptions = []) {
     const bench = new Bench();
     bench.folder = bench.adopt(mkdtempSync(path.join(tmpdir(), 'berth-bench-')), (folder) =>
       rmSync(folder, { recursive: true, force: true }),
     );
     bench.home = path.join(bench.folder, 'data');
     bench.env = { ...process.env, BERTH_HOME: bench.home };
-    bench.process = spawn(process.execPath, [CLI, 'serve'], {
+    bench.process = spawn(process.execPath, [...nodeOptions, CLI, 'serve'], {
       env: bench.env,
       stdio: ['ignore', 'pipe', 'inherit'],
     });

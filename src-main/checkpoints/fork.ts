@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { steadyNow } from '../common/clock.ts';
 import { randomId } from '../common/hash.ts';
 import type { Foundation } from '../foundation.ts';
@@ -84,7 +85,13 @@ export function restoredWorkspace(
     Object.values(snapshots),
   );
   const stale = new Set(landedThen.flatMap(({ tip, head, tree }) => [tip, head, tree]));
-  const { safe, cloneCommit, landed } = { ...other.origin, landed: own.origin.landed };
+  const { safe, cloneCommit } = other.origin;
+  const landed = Object.fromEntries(
+    Object.entries(own.origin.landed ?? {}).map(([target, record]) => [
+      target,
+      { ...record, rewound: !isDeepStrictEqual(record.snapshots, other.origin?.landed?.[target]?.snapshots) },
+    ]),
+  );
   const current = safe.filter(
     (id, index) => index < 2 || id === cloneCommit || !stale.has(id) || own.origin?.safe.includes(id),
   );

@@ -5,12 +5,12 @@ import { MODE, type Version } from './changes.ts';
 import { authorEnvironment, BERTH_AUTHOR } from './commit.ts';
 import { isBerthsOwn } from './copy.ts';
 import { git } from './host.ts';
-import { withoutUndone } from './lineEdits.ts';
-import { merge, readLines, same, writeLines } from './merge.ts';
-import { type Files, filesOf, treeWith } from './objects.ts';
+
+import { merge, same } from './merge.ts';
+import { type Files, filesOf, preload, treeWith } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 import { checkOutAside } from './smudge.ts';
-import { findTakenBack } from './takenBack.ts';
+import { findTakenBack, stillThere } from './takenBack.ts';
 import type { Work } from './work.ts';
 import { filesBelow, look, type Write } from './workingTree.ts';
 
@@ -29,46 +29,28 @@ interface Versions {
   carried: boolean;
 }
 
-/** What was applied, less what the user has taken out again by hand. */
-async function stillApplied(
-  store: Quarantine,
-  start: Version | null,
-  applied: Version | null,
-  mine: Version | null,
-) {
-  if (same(mine, start)) return start;
-  if (same(mine, applied) || !start || !applied || !mine) return applied;
-  const [before, after, now] = await Promise.all(
-    [start, applied, mine].map((each) => readLines(store, each)),
-  );
-  const mode = mine.mode === start.mode ? start.mode : applied.mode;
-  if (!before || !after || !now) return { mode, id: mine.id === start.id ? start.id : applied.id };
-  return { mode, id: await writeLines(store, withoutUndone(before, after, now)) };
-}
-
 /** `null` is a conflict. `replaces`: the result can lack lines that the user wrote. */
 async function mergeInto(store: Quarantine, { base, start, applied, mine, theirs, carried }: Versions) {
   // Going back to the base in the session takes back its own earlier work, and never the user's.
   if (same(mine, theirs) || (carried && same(theirs, base))) return { result: mine, replaces: false };
   const ancestors = [
-    ...(applied === undefined
-      ? []
-      : [{ version: await stillApplied(store, start, applied, mine), replaces: carried }]),
-    ...(same(theirs, start) ? [] : [{ version: base, replaces: false }]),
-    ...(same(theirs, start) || same(start, base) ? [] : [{ version: start, replaces: true }]),
+    ...(applied === undefined ? [] : [await stillThere(store, { before: start, after: applied }, mine)]),
+    ...(same(theirs, start) ? [] : [start]),
   ];
-  for (const { version, replaces } of ancestors) {
-    const result = await merge(store, mine, version, theirs);
-    if (result !== undefined) return { result, replaces: replaces && !same(result, mine) };
+  for (const ancestor of ancestors) {
+    const result = await merge(store, mine, ancestor, theirs);
+    if (result === undefined) continue;
+    const changesTheirs = carried && !same(result, mine);
+    return { result, replaces: changesTheirs && !same(await merge(store, mine, base, theirs), result) };
   }
   return null;
 }
 
 /** Works out what applying would write, and changes nothing. The user's index is never part of it. */
-export async function planApply(home: Home, work: Work, diverged: boolean) {
+export async function planApply(home: Home, work: Work, elsewhere: boolean) {
   const { store, tip, applied } = work.incoming;
   const { stats } = work.userFiles;
-  const [base, carried] = [await filesOf(store, tip.base.real), await work.carriedOn(tip.base)];
+  const [base, carried] = [await filesOf(store, tip.base.real), await work.carriedOn(tip.base.real)];
   const changes = await work.changesAt(tip);
   const earlier = applied ? await work.changesAt(applied) : new Map<string, never>();
 
@@ -81,6 +63,15 @@ export async function planApply(home: Home, work: Work, diverged: boolean) {
     return before?.mode !== MODE.submodule && after?.mode !== MODE.submodule && !work.blocked.has(name);
   });
   const mine = await work.userFiles.read(paths);
+  const merging = paths.filter((name) => !same(mine.get(name), changes.get(name)?.before));
+  await preload(
+    store,
+    merging.flatMap((name) => [
+      mine.get(name),
+      ...Object.values({ ...changes.get(name) }),
+      earlier.get(name)?.after,
+    ]),
+  );
   const deleted = new Map(
     paths.filter((name) => changes.get(name)?.after === null).map((name) => [name.toLowerCase(), name]),
   );
@@ -105,7 +96,7 @@ export async function planApply(home: Home, work: Work, diverged: boolean) {
       applied: moved === undefined ? before?.after : moved,
       mine: isTwin ? start : (mine.get(name) ?? null),
       theirs: change ? change.after : start,
-      carried: work.wasCarried(name),
+      carried: work.incoming.start.files.has(name),
     };
     const merged = await mergeInto(store, versions);
     if (!merged) conflicts.push(name);
@@ -135,7 +126,11 @@ export async function planApply(home: Home, work: Work, diverged: boolean) {
   /** Checks the results out beside the repository. The user's own filters run here, before any file of theirs changes. */
   async function prepare(): Promise<Write[]> {
     const written = [...results].filter((entry): entry is [string, Version] => entry[1] !== null);
-    const from = await checkOutAside(store, written);
+    const from = new Map<string, string>();
+    for (const [variables, group] of Map.groupBy(written, ([name]) => work.form.variablesFor(name))) {
+      const folder = await checkOutAside(store, group, variables);
+      for (const [name] of group) from.set(name, folder);
+    }
     if (replaced.length > 0) {
       const message = 'Files as they were before Berth applied a session';
       const files = new Map([...results.keys()].map((name) => [name, mine.get(name) ?? null]));
@@ -145,15 +140,15 @@ export async function planApply(home: Home, work: Work, diverged: boolean) {
       await store.keep(commit);
       await git(store.root, ['update-ref', '--create-reflog', '-m', message, BEFORE_APPLY, commit]);
     }
-    return [...results].map(([name, result]) => ({
+    return [...results.keys()].map((name) => ({
       root: store.root,
       name,
-      from: result && from,
+      from: from.get(name) ?? null,
       seen: stats.get(name) ?? null,
     }));
   }
 
   const overwritten = new Map([...earlier].filter(([name]) => results.has(name)));
-  const takenBack = await findTakenBack(work, overwritten, diverged);
+  const takenBack = await findTakenBack(work, overwritten, elsewhere);
   return { conflicts, replaced, edited, sparse, takenBack, prepare };
 }

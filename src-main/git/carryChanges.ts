@@ -42,19 +42,33 @@ export async function carryChanges(
 ): Promise<string[]> {
   const list = async (...args: string[]) =>
     nulFields(await gitBytes(source, args, { signal })).map(fieldToName);
-  const lists = await Promise.all([
-    list('diff-index', '-z', '--name-only', '--no-renames', '--relative', '--ignore-submodules', 'HEAD'),
+  const changes = [
+    'diff-index',
+    '-z',
+    '--name-status',
+    '--no-renames',
+    '--relative',
+    '--ignore-submodules',
+    'HEAD',
+  ];
+  const [rows, untracked] = await Promise.all([
+    list(...changes),
     list('ls-files', '-z', '--others', '--exclude-standard', '--exclude=/node_modules/'),
   ]);
+  const changed = rows.filter((_, index) => index % 2 === 1);
+  // After `git rm --cached` a file is still on the disk, and may be ignored.
+  const deleted = new Set(changed.filter((_, index) => rows[index * 2] === 'D')).difference(
+    new Set(untracked),
+  );
   // A repository within the project is listed as a folder, and stays home.
-  const paths = lists
-    .flat()
-    .filter((name) => !name.endsWith('/') && !isBerthsOwn(home, path.join(source, name)));
+  const paths = [...new Set([...changed, ...untracked])].filter(
+    (name) => !name.endsWith('/') && !isBerthsOwn(home, path.join(source, name)),
+  );
   const encrypted = decrypt ? null : await encryptedCopies(store, prefix, paths);
   const written: string[] = [];
   for (const name of paths) {
     signal.throwIfAborted();
-    const stats = await look(source, name);
+    const stats = deleted.has(name) ? null : await look(source, name);
     if (stats?.isFile() || stats?.isSymbolicLink()) {
       await placeInClone(target, toLatin1(name), encrypted?.get(name) ?? pathIn(source, name));
       written.push(name);

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { appendFile, copyFile, readFile, rm } from 'node:fs/promises';
-import { devNull } from 'node:os';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { BerthError } from '../common/errors.ts';
@@ -42,7 +41,11 @@ interface Part {
 }
 
 /** git then sees a clone as the sandbox's will, and runs none of the user's filters in it. */
-const WITHOUT_USER_SETTINGS = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
+const WITHOUT_USER_SETTINGS = {
+  // Git for Windows knows this name, and refuses Node's `devNull`.
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+};
 
 /**
  * Makes a session's private clone. Objects are fetched, not linked or copied, so it shares no file

@@ -10,17 +10,18 @@ const CARRIED_SETTINGS = String.raw`^(user\.(name|email)|core\.(autocrlf|filemod
 /** Within `.git`. It stands where the user's global attributes would, below those of the project. */
 const ATTRIBUTES_FILE = 'info/global-attributes';
 
-/** The output of `git config --null`, as each name's last value. */
-export const parseSettings = (listed: string): Map<string, string> =>
-  new Map(
-    listed
-      .split('\0')
-      .filter(Boolean)
-      .map((row) => {
-        const [name = '', value = 'true'] = row.split(/\n(.*)/s, 2);
-        return [name, value];
-      }),
-  );
+/** The entries of `git config --null`. A name with no value means true. */
+export const parseGitSettings = (listed: string): [name: string, value: string][] =>
+  listed
+    .split('\0')
+    .filter(Boolean)
+    .map((row) => {
+      const [name = '', value = 'true'] = row.split(/\n(.*)/s, 2);
+      return [name, value];
+    });
+
+/** The same, as each name's last value. */
+export const parseSettings = (listed: string): Map<string, string> => new Map(parseGitSettings(listed));
 
 /** Written as a file, since starting git for each would slow every new session. */
 export const settingsText = (settings: Map<string, string>): string =>
@@ -107,8 +108,12 @@ export async function initLike(source: string, target: string): Promise<{ conver
   if (prefix) settings.delete('core.sparsecheckout');
   settings.set('core.eol', 'lf').set('core.attributesFile', `.git/${ATTRIBUTES_FILE}`);
 
-  await git(target, ['init', '--quiet', '--template=', `--object-format=${format}`]);
-  await appendFile(path.join(target, '.git', 'config'), settingsText(settings));
+  // Git for Windows makes no links unless told to. `init` tries one, and writes down if it may not.
+  const init = ['init', '--quiet', '--template=', `--object-format=${format}`];
+  await git(target, ['-c', 'core.symlinks=true', ...init]);
+  const config = path.join(target, '.git', 'config');
+  if (!/symlinks = false/.test(await readFile(config, 'utf8'))) settings.set('core.symlinks', 'true');
+  await appendFile(config, settingsText(settings));
   await mkdir(path.join(target, '.git', 'info'));
   const ignore = rulesBelow(globalIgnore + (await readRules(exclude)), prefix) + (await above('.gitignore'));
   const written = {

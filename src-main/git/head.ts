@@ -10,6 +10,8 @@ const MAX_HEAD_BYTES = 4096;
 async function readName(gitFolder: string, name: string): Promise<string> {
   for (const folder of [gitFolder, path.dirname(path.join(gitFolder, name))])
     if (!(await lstat(folder).catch(() => null))?.isDirectory()) return '';
+  // Windows has no O_NOFOLLOW.
+  if (!(await lstat(path.join(gitFolder, name)).catch(() => null))?.isFile()) return '';
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
   await using file = await open(path.join(gitFolder, name), flags).catch(() => null);
   if (!file || !(await file.stat()).isFile()) return '';

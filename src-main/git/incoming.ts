@@ -1,6 +1,7 @@
 import { BerthError } from '../common/errors.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import { REFS } from './base.ts';
+import { parseRawDiff } from './changes.ts';
 import { gitInside, OBJECT_ID, objectId, tryGitInside } from './inside.ts';
 import { changesBetween, type Files, lines, readObjects, sizesOf } from './objects.ts';
 import { type Origin, recordedStart, type Start } from './origin.ts';
@@ -23,7 +24,9 @@ export interface SessionCommit {
   parents: string[];
   /** The commit object, in latin1. */
   raw: string;
-  /** The newest base that it builds on. */
+  /** Set for a base: the commit of the user's that it is, or stands in for. */
+  landsAs?: string;
+  /** The newest base that it builds on, or the session's first if it has gone behind that. */
   base: Base;
   /** How it differs from that base in the clone, by paths of the user's repository. */
   files: Files;
@@ -43,14 +46,14 @@ export interface Incoming {
   earlier: SessionCommit[];
   applied: SessionCommit | null;
   keptEncrypted: boolean;
+  /** The files that a commit has moved since the start: each old path by its new one. */
+  renames(commit: SessionCommit): Promise<Map<string, string>>;
   /** Brings the contents of files. */
   fetch(ids: string[]): Promise<void>;
 }
 
-export const isBase = ({ id, base }: SessionCommit): boolean => id === base.inClone;
-
 /** The ids of the clone that landing starts from. Those from its refs count only as Berth itself recorded them. */
-async function findMarks(handle: Handle, { within: folder }: Snapshot, origin: Origin) {
+async function findMarks(handle: Handle, store: Quarantine, { within: folder }: Snapshot, origin: Origin) {
   const tips = Object.values(origin.landed ?? {}).flatMap(({ snapshots }) => snapshots[folder]?.tip ?? []);
   const body = Buffer.from(lines([REFS.base, REFS.start, REFS.applied, ...tips]));
   const [baseRef, startRef, appliedRef, ...there] = (
@@ -62,8 +65,16 @@ async function findMarks(handle: Handle, { within: folder }: Snapshot, origin: O
   const newest = folder ? objectId(baseRef) : origin.cloneCommit;
   const start: Start | null =
     !folder || startRef ? recordedStart(origin, folder ? startRef : undefined) : null;
-  const applied = appliedRef && [...origin.safe, ...tips].includes(appliedRef) ? appliedRef : null;
-  return { newest, start, applied, earlier: tips.filter((tip) => there.includes(tip)) };
+  // A rewind takes what was applied out of the clone, so the host keeps a copy. A fork has only the ref.
+  const recorded = origin.landed?.['']?.snapshots[folder]?.tip;
+  const onHost = recorded && (await store.resolve(`${recorded}^{commit}`));
+  const inClone = appliedRef && [...origin.safe, ...tips].includes(appliedRef) ? appliedRef : null;
+  return {
+    newest,
+    start,
+    applied: onHost || inClone,
+    earlier: [...tips.filter((tip) => there.includes(tip)), ...(inClone ? [inClone] : [])],
+  };
 }
 
 /** What both the clone and the user's repository have, and so need not travel. */
@@ -83,11 +94,17 @@ export async function bringIn(
 ): Promise<Incoming> {
   const { within: folder } = snapshot;
   const prefix = folder ? '' : origin.prefix;
-  const { newest, start, applied, earlier } = await findMarks(handle, snapshot, origin);
-  const tips = [snapshot.tip, ...earlier, ...(applied ? [applied] : [])];
+  const { newest, start, applied, earlier } = await findMarks(handle, store, snapshot, origin);
+  const inClone = [snapshot.tip, ...earlier];
+  const tips = [...inClone, ...(applied ? [applied] : [])];
   const bases = [newest, ...(start ? [start.commit] : [])];
   const shared = await findShared(handle, folder, store, newest, prefix);
-  await receiveHistory(handle, folder, store, [...tips, ...bases, ...(start ? [start.tree] : []), ...shared]);
+  await receiveHistory(handle, folder, store, [
+    ...inClone,
+    ...bases,
+    ...(start ? [start.tree] : []),
+    ...shared,
+  ]);
 
   const list = ['rev-list', '--reverse', '--topo-order', '--parents', ...tips, '--not', ...bases];
   const rows = (await store.text(list)).split('\n').filter(Boolean);
@@ -101,7 +118,7 @@ export async function bringIn(
   for (const id of outside) {
     const raw = raws.get(id) ?? '';
     const base = { inClone: id, real: stoodInFor(raw) ?? id };
-    commits.set(id, { id, parents: [], raw, base, files: new Map() });
+    commits.set(id, { id, parents: [], raw, landsAs: base.real, base, files: new Map() });
   }
   const reals = [...commits.values()].map(({ base }) => base.real);
   const found = await sizesOf(store, reals);
@@ -116,6 +133,11 @@ export async function bringIn(
     new Map(
       Array.from(await changesBetween(store, inClone, id), ([name, { after }]) => [prefix + name, after]),
     );
+  const first = get(start?.commit ?? newest);
+  for (const id of new Set(outside)) {
+    if (id !== first.id && (await store.isAncestor(id, first.id)))
+      commits.set(id, { ...get(id), base: first.base, files: await filesSince(first.base, id) });
+  }
   for (const [id, parents] of own) {
     let { base } = get(parents[0] ?? newest);
     for (const { base: other } of parents.slice(1).map(get))
@@ -123,7 +145,22 @@ export async function bringIn(
         base = other;
     commits.set(id, { id, parents, raw: raws.get(id) ?? '', base, files: await filesSince(base, id) });
   }
-  const first = get(start?.commit ?? newest);
+  const renamed = new Map<string, Promise<Map<string, string>>>();
+  // The sandbox has the large files that this takes, and can gain nothing by a false answer.
+  const findRenames = async (id: string) => {
+    const args = [
+      'diff-tree',
+      '-r',
+      '-z',
+      '--raw',
+      '--find-renames',
+      '--diff-filter=R',
+      start?.tree ?? first.id,
+      id,
+    ];
+    const { stdout } = await tryGitInside(handle, args, { folder });
+    return new Map(parseRawDiff(stdout).map(({ path, oldPath }) => [prefix + path, prefix + oldPath]));
+  };
   return {
     snapshot,
     store,
@@ -134,6 +171,11 @@ export async function bringIn(
     earlier: tips.slice(1).map(get),
     applied: applied ? get(applied) : null,
     keptEncrypted: Boolean(origin.keptEncrypted),
+    renames({ id }) {
+      const found = renamed.get(id) ?? findRenames(id);
+      renamed.set(id, found);
+      return found;
+    },
     fetch: (ids) => receiveBlobs(handle, folder, store, ids),
   };
 }

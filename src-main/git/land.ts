@@ -81,7 +81,7 @@ async function landAsBranch(
         ? await signed(store, landing.author, earlier ? [earlier, `^${work.incoming.start.base.real}`] : [])
         : unsigned(store);
     const commit = await landing.writeCommits(work, write);
-    if (work !== landing.top && commit === tip.base.real) continue;
+    if (work !== landing.top && (tip.landsAs || commit === tip.base.real)) continue;
     const now = await checkMove(store, branch, commit, (each) => landings.has(id, branch, each));
     moves.push({ store, commit, now });
   }
@@ -109,8 +109,10 @@ async function applyToFiles(landing: Landing, request: LandRequest) {
   const { scratch, signal } = landing.top.incoming.store;
   signal?.throwIfAborted();
   await writeAll(writes, scratch);
-  for (const { within: folder, tip } of landing.works.map(({ incoming }) => incoming.snapshot))
-    await gitInside(landing.handle, ['update-ref', REFS.applied, tip], { folder });
+  for (const { store, snapshot } of landing.works.map(({ incoming }) => incoming)) {
+    await store.savePacks();
+    await gitInside(landing.handle, ['update-ref', REFS.applied, snapshot.tip], { folder: snapshot.within });
+  }
   const keptAt = replaced.length > 0 ? BEFORE_APPLY : null;
   return { commit: undefined, written: writes.length, keptAt, takenBack, whole: sparse.length === 0 };
 }

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import type { Handle } from '../sandbox/handle.ts';
@@ -6,7 +7,7 @@ import { type Home, sessionFolder } from '../store/home.ts';
 import type { LandingStore } from '../store/landings.ts';
 import { planApply } from './apply.ts';
 import { type Author, BERTH_AUTHOR, findAuthor } from './commit.ts';
-import { bringIn, isBase } from './incoming.ts';
+import { bringIn } from './incoming.ts';
 import { changesBetween } from './objects.ts';
 import type { Origin } from './origin.ts';
 import { Quarantine } from './quarantine.ts';
@@ -28,6 +29,8 @@ export interface TakenBack {
   /** The session is no longer on the commits that were landed, so the user has to agree. */
   diverged: boolean;
 }
+
+const covers = (named: string, file: string) => `${file}/`.startsWith(path.posix.join(named, '/'));
 
 function refuseUnfinished(snapshots: Snapshot[]): void {
   const operation = snapshots.find((each) => each.operation)?.operation;
@@ -63,7 +66,7 @@ export class Landing {
 
   /** `include` has paths of the workspace. */
   static async open(needs: Needs, handle: Handle, session: Session, include: string[], signal: AbortSignal) {
-    const { origin, baseBranch } = cloneOf(session);
+    const { origin, baseBranch, decrypt } = cloneOf(session);
     const root = await repositoryRoot(session.project);
     const author = (await findAuthor(handle, session)) ?? BERTH_AUTHOR;
     const snapshots = await takeSnapshots(handle, session.project, author, session.name);
@@ -73,18 +76,31 @@ export class Landing {
     for (const snapshot of snapshots.toReversed()) {
       const { within, home } = snapshot;
       const scratch = sessionFolder(needs.home, session.id);
-      const store = landing.#stack.use(await Quarantine.open(within ? home : root, scratch, { signal }));
+      const saved = path.join(scratch, 'applied');
+      const store = landing.#stack.use(
+        await Quarantine.open(within ? home : root, scratch, { signal, saved }),
+      );
       const incoming = await bringIn(handle, store, snapshot, origin);
       const { prefix } = incoming;
-      const inside = include.filter((name) => name.startsWith(within));
+
       const work = await Work.read(incoming, {
         baseBranch: within ? null : baseBranch,
-        include: new Set(inside.map((name) => prefix + name.slice(within.length))),
+        decrypted: Boolean(decrypt),
+        includes: (name) => include.some((each) => covers(each, within + name.slice(prefix.length))),
         submoduleCommit: (name, id) =>
           landing.#landedIds.get(`${within}${name.slice(prefix.length)}/`)?.get(id) ?? id,
       });
       landing.works.unshift(work);
       if (within) await landing.writeCommits(work, unsigned(store));
+    }
+    const paths = landing.works.flatMap((work) =>
+      [...work.incoming.tip.files.keys()].map((name) => landing.pathOf(work, name)),
+    );
+    const unknown = include.find((each) => !paths.some((name) => covers(each, name)));
+    if (unknown) {
+      throw new BerthError('invalid', `The session's git has no change to "${unknown}".`, {
+        fix: 'Give a path from the top of the workspace. An ignored file needs `git add --force` there first.',
+      });
     }
     opening.move();
     return landing;
@@ -103,7 +119,7 @@ export class Landing {
   async stamp(): Promise<string> {
     const facts = this.works.map(async (work) => {
       const { tip } = work.incoming;
-      const carried = [...(await work.carriedOn(tip.base)).keys()];
+      const carried = [...(await work.carriedOn(tip.base.real)).keys()];
       return [tip.id, carried, [...(await work.changesAt(tip)).keys()], [...work.leftOut], [...work.blocked]];
     });
     return sha256(JSON.stringify(await Promise.all(facts)));
@@ -112,10 +128,11 @@ export class Landing {
   /** Gives the commit that a branch would point to: the base, if the session has changed nothing. */
   async writeCommits(work: Work, write: WriteCommit): Promise<string> {
     const { tip, snapshot, commits } = work.incoming;
-    const ids = await replay(work, write, { ...this.author, time: this.session.createdAt });
+    const { createdAt: time, name } = this.session;
+    const ids = await replay(work, write, { ...this.author, time }, name);
     // Carried changes alone are no work of the session's.
-    const head = commits.get(snapshot.head);
-    if (head && isBase(head) && (await work.changesAt(tip)).size === 0) ids.set(tip.id, tip.base.real);
+    const base = commits.get(snapshot.head)?.landsAs;
+    if (base && (await work.changesAt(tip)).size === 0) ids.set(tip.id, base);
     this.#landedIds.set(snapshot.within, ids);
     return ids.get(tip.id) ?? tip.base.real;
   }
@@ -130,8 +147,12 @@ export class Landing {
   async #compareWith(work: Work, target: string, landed: string) {
     const record = this.origin.landed?.[target];
     const head = record?.snapshots[work.incoming.snapshot.within]?.head ?? `${landed}^`;
-    const switched = record !== undefined && record.checkedOut !== this.top.incoming.snapshot.branch;
-    return { left: await hasLeft(this.handle, work, head), switched };
+    const elsewhere = Boolean(
+      record && (record.rewound || record.checkedOut !== this.top.incoming.snapshot.branch),
+    );
+    const left = await hasLeft(this.handle, work, head);
+    // A new branch that goes on from the landed commits has left nothing behind.
+    return { elsewhere: elsewhere && (left || Boolean(record?.rewound)), diverged: elsewhere || left };
   }
 
   async takenBackFrom(branch: string): Promise<TakenBack> {
@@ -141,14 +162,14 @@ export class Landing {
       const landed = await this.earlierLanding(work, branch);
       if (!landed) continue;
       const fork = (await store.try(['merge-base', landed, tip.base.real])).stdout.toString().trim();
-      const { left, switched } = await this.#compareWith(work, branch, landed);
+      const { elsewhere, diverged } = await this.#compareWith(work, branch, landed);
       const names = await findTakenBack(
         work,
         await changesBetween(store, fork || tip.base.real, landed),
-        left,
+        elsewhere,
       );
       takenBack.files.push(...names.map((name) => this.pathOf(work, name)));
-      takenBack.diverged ||= names.length > 0 && (left || switched);
+      takenBack.diverged ||= names.length > 0 && diverged;
     }
     return takenBack;
   }
@@ -157,9 +178,11 @@ export class Landing {
     const parts: { work: Work; plan: Awaited<ReturnType<typeof planApply>>; diverged: boolean }[] = [];
     for (const work of this.works) {
       const { applied } = work.incoming;
-      const { left = false, switched = false } = applied ? await this.#compareWith(work, '', applied.id) : {};
-      const plan = await planApply(this.needs.home, work, left);
-      parts.push({ work, plan, diverged: plan.takenBack.length > 0 && (left || switched) });
+      const { elsewhere = false, diverged = false } = applied
+        ? await this.#compareWith(work, '', applied.id)
+        : {};
+      const plan = await planApply(this.needs.home, work, elsewhere);
+      parts.push({ work, plan, diverged: plan.takenBack.length > 0 && diverged });
     }
     const paths = (list: 'conflicts' | 'replaced' | 'edited' | 'sparse' | 'takenBack') =>
       parts.flatMap(({ work, plan }) => plan[list].map((name) => this.pathOf(work, name)));

@@ -9,6 +9,9 @@ import type { Reason } from './work.ts';
 const WHY: Record<Reason, string> = {
   untracked: 'an untracked file of yours, untouched',
   withdrawn: 'changes of yours from before the session, which you no longer have',
+  dropped: 'the session dropped your changes to it, which you keep',
+  unread: 'the session changed it, and had only its encrypted form',
+  exposed: 'it was encrypted, and would land here as plain text',
   ignored: 'your git ignores it',
   locked: 'your git would encrypt it, and the repository is locked',
   repository: 'a git repository of its own',
@@ -20,7 +23,7 @@ const WHY: Record<Reason, string> = {
 const explain = (
   path: string,
   reason: Reason,
-  canInclude = reason !== 'locked' && reason !== 'repository',
+  canInclude = !['locked', 'repository', 'dropped'].includes(reason),
 ) => ({
   path,
   why: WHY[reason],
@@ -53,7 +56,7 @@ export async function describeLanding(landing: Landing, session: Session, branch
         files.push({ path: pathOf(name), kind: kindOf(before, after) });
     }
     if (work === top || changes.size > 0)
-      carried.push(...[...(await work.carriedOn(tip.base)).keys()].map(pathOf));
+      carried.push(...[...(await work.carriedOn(tip.base.real)).keys()].map(pathOf));
 
     for (const [name, reason] of work.leftOut)
       if (!work.blocked.has(name)) leftOut.push(explain(pathOf(name), reason));

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { isRegular, type Version } from './changes.ts';
-import { readBlob, sizesOf, writeBlob } from './objects.ts';
+import { readBlob, readSmallBlob, writeBlob } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 
 /** A larger file is only compared as a whole. */
@@ -40,10 +40,12 @@ export async function merge(
 export async function readLines(store: Quarantine, version: Version | null): Promise<string[] | null> {
   if (!version) return [''];
   if (!isRegular(version.mode)) return null;
-  if (((await sizesOf(store, [`${version.id}`])).get(`${version.id}`) ?? 0) > MAX_TEXT_BYTES) return null;
-  const bytes = await readBlob(store, version);
-  return bytes.includes(0) ? null : bytes.toString('latin1').split('\n');
+  const bytes = await readSmallBlob(store, version, MAX_TEXT_BYTES);
+  return !bytes || bytes.includes(0) ? null : bytes.toString('latin1').split('\n');
 }
 
-export const writeLines = (store: Quarantine, lines: string[]): Promise<string> =>
-  writeBlob(store, Buffer.from(lines.join('\n'), 'latin1'));
+/** Gives the id of a text that was made from another, and is mostly the same as that. */
+export async function writeLines(store: Quarantine, lines: string[], from: Version): Promise<string | null> {
+  const bytes = Buffer.from(lines.join('\n'), 'latin1');
+  return bytes.equals(await readBlob(store, from)) ? from.id : writeBlob(store, bytes);
+}

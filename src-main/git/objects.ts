@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
 import { fieldToName, nameToBytes, nulFields, nulList } from '../files/names.ts';
-import { parseRawDiff, type Version } from './changes.ts';
+import { isRegular, parseRawDiff, type Version } from './changes.ts';
 import type { Quarantine } from './quarantine.ts';
 
 /** Versions by path. `null` is no file. */
@@ -74,8 +74,39 @@ export async function* readObjects(store: Quarantine, ids: string[]): AsyncGener
   }
 }
 
-export const readBlob = (store: Quarantine, { id }: Version): Promise<Buffer> =>
-  store.bytes(['cat-file', 'blob', `${id}`]);
+/** A larger blob is not kept in memory, and no more than this in all. */
+const MAX_PRELOADED = { each: 1024 * 1024, total: 128 * 1024 * 1024 };
+
+const preloaded = new WeakMap<Quarantine, Map<string, Buffer>>();
+
+/** Reads many small blobs with one process, for `readBlob` to give. */
+export async function preload(store: Quarantine, versions: (Version | null | undefined)[]): Promise<void> {
+  const blobs = new Map<string, Buffer>();
+  let total = 0;
+  const sizes = await sizesOf(
+    store,
+    versions.flatMap((each) => (each?.id && isRegular(each.mode) ? [each.id] : [])),
+  );
+  const small = [...sizes].filter(
+    ([, size]) => size <= MAX_PRELOADED.each && (total += size) <= MAX_PRELOADED.total,
+  );
+  for await (const [id, bytes] of readObjects(store, [...new Map(small).keys()])) blobs.set(id, bytes);
+  if (blobs.size > 0) preloaded.set(store, blobs);
+}
+
+/** `null` if it is larger than `maxBytes`. */
+export async function readSmallBlob(
+  store: Quarantine,
+  version: Version,
+  maxBytes: number,
+): Promise<Buffer | null> {
+  const id = `${version.id}`;
+  const size = preloaded.get(store)?.get(id)?.length ?? (await sizesOf(store, [id])).get(id) ?? 0;
+  return size > maxBytes ? null : readBlob(store, version);
+}
+
+export const readBlob = async (store: Quarantine, { id }: Version): Promise<Buffer> =>
+  preloaded.get(store)?.get(`${id}`) ?? store.bytes(['cat-file', 'blob', `${id}`]);
 
 export const writeBlob = (store: Quarantine, bytes: Buffer): Promise<string> =>
   store.text(['hash-object', '-w', '--no-filters', '--stdin'], bytes);

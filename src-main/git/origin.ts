@@ -9,6 +9,8 @@ export interface Start {
 export interface Landed {
   /** The branch that the session had checked out. */
   checkedOut: string | null;
+  /** The session has since been rewound to before this. */
+  rewound?: boolean;
   /** By the folder of each repository, as `Snapshot.within`. */
   snapshots: Record<string, { head: string; tip: string; tree: string }>;
 }

@@ -1,4 +1,5 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { wayDown } from '../common/paths.ts';
 import type { ProgramOptions } from '../common/process.ts';
@@ -15,6 +16,8 @@ interface Options {
   signal?: AbortSignal;
   /** A sandbox can write to the working tree, so no filter may run there or come from a settings file there. */
   untrustedFiles?: boolean;
+  /** A folder in which `savePacks` keeps objects for a later quarantine. */
+  saved?: string;
 }
 
 type Input = ProgramOptions['input'];
@@ -51,7 +54,10 @@ export class Quarantine {
     const scratch = await mkdtemp(path.join(parent, 'landing-'));
     for (const name of ['info', 'pack'])
       await mkdir(path.join(scratch, 'objects', name), { recursive: true });
-    await writeFile(path.join(scratch, 'objects', 'info', 'alternates'), `${objects}\n`);
+    await writeFile(
+      path.join(scratch, 'objects', 'info', 'alternates'),
+      `${[objects, ...(options.saved && existsSync(options.saved) ? [options.saved] : [])].join('\n')}\n`,
+    );
     return new Quarantine(root, scratch, gitFolder, commonFolder, filters, options);
   }
 
@@ -96,6 +102,13 @@ export class Quarantine {
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
     return (await this.try(['merge-base', '--is-ancestor', older, newer])).code === 0;
+  }
+
+  /** Keeps all that was received. */
+  async savePacks(): Promise<void> {
+    const { saved } = this.options;
+    const options = { recursive: true, force: false };
+    if (saved) await cp(path.join(this.scratch, 'objects', 'pack'), path.join(saved, 'pack'), options);
   }
 
   /** Copies a commit, and what it needs, into the user's repository. */

@@ -1,9 +1,10 @@
 import { BerthError } from '../common/errors.ts';
 import { type Author, authorEnvironment } from './commit.ts';
-import { isBase, type SessionCommit } from './incoming.ts';
+import type { SessionCommit } from './incoming.ts';
 import { same } from './merge.ts';
 import { type Files, readObjects, treeWith } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
+import { stoodInFor } from './standIn.ts';
 import type { Work } from './work.ts';
 
 export const CARRIED_SUBJECT = 'Uncommitted changes from before the session';
@@ -112,7 +113,7 @@ export async function commitsToLand(work: Work): Promise<{ commit: SessionCommit
   for (const { id, parents } of [...commits.values()].reverse())
     if (reached.has(id)) for (const parent of parents) reached.add(parent);
   const listed: { commit: SessionCommit; dropped: boolean }[] = [];
-  for (const commit of [...commits.values()].filter((each) => reached.has(each.id) && !isBase(each))) {
+  for (const commit of [...commits.values()].filter((each) => reached.has(each.id) && !each.landsAs)) {
     const parent = commit.parents.length === 1 && commits.get(commit.parents[0] ?? '');
     const dropped =
       parent &&
@@ -127,26 +128,37 @@ export async function commitsToLand(work: Work): Promise<{ commit: SessionCommit
  * Makes the session's commits anew in the user's repository, with their authors, dates and messages, on a separate
  * commit of the carried changes. Gives the new id of each, and of each base. A commit that needs no change keeps its id.
  */
-export async function replay(work: Work, write: WriteCommit, carriedBy: Author & { time: number }) {
-  const { store, commits } = work.incoming;
-  const landed = new Map([...commits.values()].filter(isBase).map(({ id, base }) => [id, base.real]));
+export async function replay(
+  work: Work,
+  write: WriteCommit,
+  carriedBy: Author & { time: number },
+  title: string,
+) {
+  const { store, commits, start, prefix } = work.incoming;
+  const landed = new Map(
+    [...commits.values()].flatMap(({ id, landsAs }) => (landsAs ? [[id, landsAs]] : [])),
+  );
   const withCarried = new Map<string, string>();
-  async function startOn({ base }: SessionCommit): Promise<string> {
+  async function startOn(base: string): Promise<string> {
     const files = await work.carriedOn(base);
-    if (files.size === 0) return base.real;
+    if (files.size === 0) return base;
     const who = identity(carriedBy, `${Math.floor(carriedBy.time / 1000)} +0000`);
-    const draft = { parents: [base.real], author: who, committer: who, message: `${CARRIED_SUBJECT}\n` };
+    const draft = { parents: [base], author: who, committer: who, message: `${CARRIED_SUBJECT}\n` };
     const id =
-      withCarried.get(base.real) ??
-      (await write({ ...draft, tree: await treeWith(store, base.real, files) }, null));
-    withCarried.set(base.real, id);
+      withCarried.get(base) ?? (await write({ ...draft, tree: await treeWith(store, base, files) }, null));
+    withCarried.set(base, id);
     return id;
   }
 
   for (const { commit, dropped } of await commitsToLand(work)) {
-    const [first, ...others] = commit.parents.map((id) => commits.get(id) as SessionCommit);
+    // A subfolder's history begins with its stand-in, so amending that leaves a commit without a parent.
+    const [first = prefix ? start : undefined, ...others] = commit.parents.map(
+      (id) => commits.get(id) as SessionCommit,
+    );
     const idOf = ({ id }: SessionCommit) => landed.get(id) ?? id;
-    const parents = first ? [isBase(first) ? await startOn(first) : idOf(first), ...others.map(idOf)] : [];
+    const parents = first
+      ? [first.landsAs ? await startOn(first.landsAs) : idOf(first), ...others.map(idOf)]
+      : [];
     if (dropped) {
       landed.set(commit.id, parents[0] ?? commit.base.real);
       continue;
@@ -159,7 +171,14 @@ export async function replay(work: Work, write: WriteCommit, carriedBy: Author &
     const sameTree = inClone === real && equal(files, commit.files);
     const tree = sameTree ? original.tree : await treeWith(store, real, files);
     const unchanged = sameTree && parents.join() === commit.parents.join();
-    landed.set(commit.id, await write({ ...original, tree, parents }, unchanged ? commit.id : null));
+    const amended = stoodInFor(commit.raw) && {
+      author: original.committer,
+      message: `${Buffer.from(title).toString('latin1')}\n`,
+    };
+    landed.set(
+      commit.id,
+      await write({ ...original, ...amended, tree, parents }, unchanged && !amended ? commit.id : null),
+    );
   }
   return landed;
 }

@@ -4,7 +4,7 @@ import { BerthError } from '../common/errors.ts';
 import { parentsOf, wayDown } from '../common/paths.ts';
 import { fieldToName, nulFields, nulList } from '../files/names.ts';
 import { isRegular, type Version } from './changes.ts';
-import { filesOf, lines, quotePath, readObjects } from './objects.ts';
+import { type Files, filesOf, lines, quotePath, readObjects } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 import { look, pathIn } from './workingTree.ts';
 
@@ -50,9 +50,11 @@ export class Rules {
     return new Rules(store, fill, { GIT_WORK_TREE: folder });
   }
 
-  static async ofCommit(store: Quarantine, commit: string): Promise<Rules> {
-    const files = [...(await filesOf(store, commit))].filter(
-      ([name, { mode }]) => isRuleFile(name) && isRegular(mode),
+  /** `changed` replaces some of the commit's files. */
+  static async ofCommit(store: Quarantine, commit: string, changed: Files = new Map()): Promise<Rules> {
+    const own = [...(await filesOf(store, commit))].filter(([name]) => isRuleFile(name));
+    const files = [...new Map([...own, ...changed])].filter((entry): entry is [string, Version] =>
+      isRegular(entry[1]?.mode),
     );
     return Rules.#make(store, (folder) => writeBlobs(store, folder, files));
   }

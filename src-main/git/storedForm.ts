@@ -1,24 +1,24 @@
+import path from 'node:path';
 import { isRegular, MODE, type Version } from './changes.ts';
 import { isOn, parseSettings } from './cloneSettings.ts';
 import { guardsSecrets, LFS } from './filters.ts';
 import { git, tryGit } from './host.ts';
 import type { Incoming, SessionCommit } from './incoming.ts';
 import { blobsMatching, type Files, filesOf, lines } from './objects.ts';
-import { resolveName } from './repository.ts';
+
 import { type Attributes, isRuleFile, Rules } from './rules.ts';
 
-/** The rules of the session's base, and the user's present ones for that branch, which may be newer. */
-async function openRules({ store, tip }: Incoming, baseBranch: string | null, paths: string[]) {
-  const [atBase, current, branchTip] = await Promise.all([
-    Rules.ofCommit(store, tip.base.real),
-    store.text(['branch', '--show-current']),
-    baseBranch && resolveName(store.root, `refs/heads/${baseBranch}`),
-  ]);
-  const now =
-    branchTip && current !== baseBranch
-      ? Rules.ofCommit(store, branchTip)
-      : Rules.ofWorkingTree(store, paths);
-  return [atBase, await now] as const;
+/** The attributes that the session's commits have, where those differ from the user's. */
+async function sessionRules({ store, commits, fetch }: Incoming): Promise<Rules[]> {
+  const found = new Map<string, Rules>();
+  for (const { base, files } of commits.values()) {
+    const changed = [...files].filter(([name]) => path.posix.basename(name) === '.gitattributes');
+    const key = JSON.stringify(changed);
+    if (changed.length === 0 || found.has(key)) continue;
+    await fetch(changed.flatMap(([, version]) => (isRegular(version?.mode) ? `${version?.id}` : [])));
+    found.set(key, await Rules.ofCommit(store, base.real, new Map(changed)));
+  }
+  return [...found.values()];
 }
 
 /** Turns a session's versions of files into what the user's own git would store for them. */
@@ -33,11 +33,16 @@ export class StoredForm {
     private readonly settings: Map<string, string>,
   ) {}
 
-  static async open(incoming: Incoming, baseBranch: string | null): Promise<StoredForm> {
-    const { store, commits, start } = incoming;
+  /** The rules are those of the session's base and the user's present ones: of their files, or of the commit `away`. */
+  static async open(incoming: Incoming, away: string | null): Promise<StoredForm> {
+    const { store, commits, start, tip } = incoming;
     const paths = [...new Set([start, ...commits.values()].flatMap(({ files }) => [...files.keys()]))];
-    const [layers, listed] = await Promise.all([
-      openRules(incoming, baseBranch, paths),
+    const [own, layers, listed] = await Promise.all([
+      sessionRules(incoming),
+      Promise.all([
+        Rules.ofCommit(store, tip.base.real),
+        away ? Rules.ofCommit(store, away) : Rules.ofWorkingTree(store, paths),
+      ]),
       tryGit(store.root, ['config', '--null', '--get-regexp', String.raw`^core\.(autocrlf|filemode)$`]),
     ]);
     // A filter that either set of rules names is applied, so that neither can be the reason for a leak.
@@ -50,7 +55,26 @@ export class StoredForm {
         if (!attributes.has(name) || (each.filter && !attributes.get(name)?.filter))
           attributes.set(name, { ...each, rules });
     }
+    // A session may move a folder together with its attributes. It can so add encryption or Git LFS, and nothing else.
+    for (const rules of own) {
+      for (const [name, each] of await rules.attributes(paths)) {
+        const adds =
+          each.filter === LFS || (each.filter && guardsSecrets(each.filter, store.filters.get(each.filter)));
+        if (adds && !attributes.get(name)?.filter) attributes.set(name, { ...each, rules });
+      }
+    }
     return new StoredForm(incoming, layers, attributes, parseSettings(listed.stdout.toString()));
+  }
+
+  isSecret(name: string): boolean {
+    const filter = this.attributes.get(name)?.filter;
+    return Boolean(filter && guardsSecrets(filter, this.incoming.store.filters.get(filter)));
+  }
+
+  /** The variables that make git check a file out through the filter that stored it. */
+  variablesFor(name: string): Record<string, string> | undefined {
+    const { filter, rules } = this.attributes.get(name) ?? {};
+    return filter ? rules?.variables : undefined;
   }
 
   /** Those of the paths that the user's git ignores. */
@@ -91,7 +115,7 @@ export class StoredForm {
     for (const [name, { id }] of files) this.#ids.set(`${id} ${name}`, id);
     const regular = files.filter(([name, { mode }]) => isRegular(mode) && !isRuleFile(name));
     const filterOf = (name: string) => this.attributes.get(name)?.filter ?? '';
-    const hasFilter = (name: string) => store.filters.has(filterOf(name)) || guardsSecrets(filterOf(name));
+    const hasFilter = (name: string) => store.filters.has(filterOf(name)) || this.isSecret(name);
 
     const changing: [string, Version][] = [];
     const filtered = regular.filter(([name]) => hasFilter(name));
@@ -141,8 +165,7 @@ export class StoredForm {
     const twinAttributes = await this.layers[0]?.attributes(twins.map(([name]) => name));
     const known = new Set(twins.map(([name, { id }]) => `${id} ${twinAttributes?.get(name)?.filter}`));
     for (const [name, version] of start.files)
-      if (keptEncrypted && guardsSecrets(filterOf(name), store.filters.get(filterOf(name))))
-        known.add(`${version?.id} ${filterOf(name)}`);
+      if (keptEncrypted && this.isSecret(name)) known.add(`${version?.id} ${filterOf(name)}`);
     const theirs = await git(store.root, ['cat-file', '--batch-check=%(objectname)'], { input: lines(ids) });
     const inRepository = new Set(theirs.split('\n'));
     for (const file of files) {

@@ -42,6 +42,11 @@ export class UserFiles {
     return this.marks.has(name);
   }
 
+  /** It is marked `assume-unchanged` or `skip-worktree`, so their git does not see edits to it. */
+  overlooks(name: string): boolean {
+    return /[a-zS]/.test(this.marks.get(name) ?? '');
+  }
+
   /** A sparse checkout leaves this path out, so its absence is no deletion. Known once it has been read. */
   isSparse(name: string): boolean {
     return this.marks.get(name)?.toUpperCase() === 'S' && this.stats.get(name) === null;
@@ -63,8 +68,8 @@ export class UserFiles {
     const update = async (options: string[], names: string[]) =>
       names.length > 0 &&
       this.store.bytes(['update-index', ...options, '-z', '--stdin'], nulList(names), this.index);
-    // These marks would make git take a file for unchanged without looking.
-    const marked = present.filter((name) => /[a-zS]/.test(this.marks.get(name) ?? ''));
+    // Applying must not overwrite such edits, so here git has to look.
+    const marked = present.filter((name) => this.overlooks(name));
     for (const option of ['--no-assume-unchanged', '--no-skip-worktree']) await update([option], marked);
     await update(['--add', '--replace'], [...present, ...submodules]);
     const entries = parseEntries(await this.store.bytes(['ls-files', '--stage', '-z'], '', this.index));

@@ -62,6 +62,7 @@ async function put({ root, name, from, seen }: Write): Promise<void> {
 /** Makes all of the writes or, by putting back the copies that it keeps in `scratch`, none. */
 export async function writeAll(writes: Write[], scratch: string): Promise<void> {
   const undos = new Map<Write, Write>();
+  const roots = [...new Set(writes.map(({ root }) => root))];
   for (const write of writes) {
     const { root, name, seen } = write;
     const now = await look(root, name);
@@ -72,7 +73,7 @@ export async function writeAll(writes: Write[], scratch: string): Promise<void> 
         { fix: 'Try again.' },
       );
     }
-    const folder = String(undos.size);
+    const folder = String(roots.indexOf(root));
     const kept = seen && !seen.isDirectory();
     if (kept) await placeInClone(scratch, toLatin1(`before/${folder}/${name}`), pathIn(root, name));
     undos.set(write, { root, name, seen: null, from: kept ? path.join(scratch, 'before', folder) : null });

@@ -18,6 +18,7 @@ import { sha256 } from '../common/hash.ts';
 import { nameToBytes } from '../files/names.ts';
 import { WORKSPACE } from './layout.ts';
 import type { Io } from './op.ts';
+import { ifPermitted } from './permitted.ts';
 import { entryPath } from './workspacePath.ts';
 
 /** A larger file is known by its size and time of change. */
@@ -137,7 +138,7 @@ export const entryOps = {
       if (!folder) rmSync(file, { force: true });
       if (link) symlinkSync(bytes, file);
       else if (!folder) writeFileSync(file, bytes, { mode });
-      if (!link) chmodSync(file, mode);
+      if (!link) ifPermitted(() => chmodSync(file, mode));
     }
   },
 };

@@ -9,6 +9,7 @@ import { nameToBytes, nameToText } from '../files/names.ts';
 import { entryOps, hashOf, SMALL_FILE_BYTES } from './entries.ts';
 import { WORKSPACE } from './layout.ts';
 import type { Io } from './op.ts';
+import { ifPermitted } from './permitted.ts';
 import { trashOps } from './trash.ts';
 import { walkOps } from './walk.ts';
 import { notice, watchOps } from './watch.ts';
@@ -78,7 +79,7 @@ export const fileOps = {
         if (before) {
           // Only root may give a file away; anyone else is the owner already.
           await Promise.try(() => fs.fchownSync(draft.fd, before.uid, before.gid)).catch(() => {});
-          fs.fchmodSync(draft.fd, before.mode);
+          ifPermitted(() => fs.fchmodSync(draft.fd, before.mode));
         }
         await promisify(fs.fdatasync)(draft.fd);
         // Checked last, which leaves another writer the least time to come between.

@@ -13,9 +13,9 @@ import {
 } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { below, bytePath, type Entry, toText } from '../checkpoints/tree.ts';
-import { errnoOf } from '../common/errors.ts';
 import { mountPoints } from './mounts.ts';
 import type { Io } from './op.ts';
+import { ifPermitted } from './permitted.ts';
 
 export type Step = { way: string } & (
   | { do: 'remove' }
@@ -26,15 +26,6 @@ export type Step = { way: string } & (
   | { do: 'write' | 'append'; length: number }
   | { do: 'close'; entry: Entry }
 );
-
-/** A user other than root cannot have changed what it does not own, so there is nothing to put back. */
-function ifPermitted(change: () => void): void {
-  try {
-    change();
-  } catch (error) {
-    if (errnoOf(error) !== 'EPERM') throw error;
-  }
-}
 
 /** Changes a folder that nothing else is using. Gives the inherited paths that were not there. */
 async function rebuild({ root, steps }: { root: string; steps: Step[] }, io: Io): Promise<string[]> {

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { renameSync, rmSync } from 'node:fs';
-import { chmod, lstat, mkdir, open, readdir, realpath, rename, rm, rmdir, symlink } from 'node:fs/promises';
+import { chmodSync, fchmodSync, renameSync, rmSync } from 'node:fs';
+import { lstat, mkdir, open, readdir, realpath, rename, rm, rmdir, symlink } from 'node:fs/promises';
 import type { Difference } from '../checkpoints/difference.ts';
 import { below, bytePath, type Entry, isSharedMemory, SIDE_FILES, sameEntry } from '../checkpoints/tree.ts';
 import { errnoOf, nullIfMissing } from '../common/errors.ts';
 import type { Io } from './op.ts';
+import { ifPermitted } from './permitted.ts';
 import { type Detail, describe } from './snapshot.ts';
 
 export interface Replacement extends Detail {
@@ -43,7 +44,7 @@ async function replace({ root, way, from, to, ...detail }: Replacement, io: Io):
   if (to?.kind === 'folder') {
     if (stats && now?.kind !== 'folder') return false;
     if (!stats) await mkdir(file);
-    if (!stats || now?.mode === from?.mode) await chmod(file, to.mode);
+    if (!stats || now?.mode === from?.mode) ifPermitted(() => chmodSync(file, to.mode));
     return true;
   }
   if (!to && from?.kind === 'folder' && now?.kind === 'folder') {
@@ -66,7 +67,7 @@ async function replace({ root, way, from, to, ...detail }: Replacement, io: Io):
       const owner = stats ?? (await lstat(parent));
       // Only root may give a file away; anyone else is the owner already.
       await draft.chown(owner.uid, owner.gid).catch(() => {});
-      await draft.chmod(to.mode);
+      ifPermitted(() => fchmodSync(draft.fd, to.mode));
       await draft.datasync();
     }
     if (!sameEntry((await look()).entry, from)) return false;

@@ -27,7 +27,7 @@ export function GitMenu({
     !inPlace && { command: 'git.land', icon: ArrowDownToLine, label: 'Land the work…' },
     remote && { command: 'git.push', icon: Upload, label: `Push to ${remote.name}…` },
     !inPlace && { command: 'git.update', icon: GitMerge, label: `Update from ${baseBranch ?? 'base'}` },
-    { command: 'git.undoDiscard', icon: Undo2, label: 'Undo the last discard' },
+    { command: 'git.undoDiscard', icon: Undo2, label: 'Undo the last discard or delete' },
   ];
   return (
     <Menu trigger={<IconButton small={small} icon={Ellipsis} label="More git actions" />}>

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readFileSync, utimesSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterEach, expect, test } from 'vitest';
-import { useBerth } from '../support/berth.ts';
+import { refusal, useBerth } from '../support/berth.ts';
 import { addRemote, filesOn, lines, read } from '../support/landing.ts';
 import { commitAll, git, makeProject, tempFolder, writeFiles } from '../support/project.ts';
 
@@ -62,6 +62,12 @@ test('git-crypt: files stay encrypted in the session, and no plain text reaches 
   await land(id, 'apply');
   expect(names.map((name) => read(project, name).trim())).toEqual(expected);
 
+  await berth.sh(id, 'echo NEW=1 >> touched.key');
+  expect((await refusal(land(id, 'apply'))).detail).toBe(
+    'touched.key: the session changed it, and had only its encrypted form',
+  );
+  await berth.sh(id, 'git checkout -q touched.key');
+
   git(project, 'stash', '--quiet', '--include-untracked');
   git(project, 'crypt', 'lock');
   const locked = await berth.cli(['land', id, '--branch', 'locked']);
@@ -90,6 +96,25 @@ test('git-crypt: a session that was given the plain text, and the fork of one in
     expect(plainText(project, `${branch}:edited.key`)).toBe('PLAIN old\nPLAIN more');
   }
   for (const repository of [remote, project]) expect(allObjects(repository)).not.toContain('PLAIN');
+});
+
+test('git-crypt: a folder that moves with its attributes stays encrypted, and a file does not move out unnoticed', async () => {
+  const project = makeProject({ 'old/.gitattributes': '*.env filter=git-crypt\n' });
+  git(project, 'crypt', 'init');
+  writeFiles(project, { 'old/db.env': 'PLAIN\n' });
+  commitAll(project);
+  const { id, branch } = await berth.open(project, { decrypt: true });
+  await berth.sh(id, 'git mv old/db.env db.env');
+  expect((await refusal(land(id))).detail).toBe(
+    'db.env: it was encrypted, and would land here as plain text',
+  );
+  await berth.sh(id, 'git mv db.env old; git mv old new; git commit -qm Move');
+  for (const how of ['branch', 'apply']) await land(id, how);
+  expect([filesOn(project, branch), read(project, 'new/db.env')]).toEqual([
+    ['new/.gitattributes', 'new/db.env'],
+    'PLAIN\n',
+  ]);
+  expect(allObjects(project)).not.toContain('PLAIN');
 });
 
 test('Git LFS: a session has the contents, and lands and pushes pointers with their objects', async () => {

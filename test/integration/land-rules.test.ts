@@ -211,8 +211,9 @@ test('a sparse checkout with CRLF is sparse and LF in the session, and takes the
 });
 
 test("the fork of an older in-place checkpoint leaves the user's later commits alone", async () => {
-  const project = makeProject({ 'a.txt': lines() });
-  writeFiles(project, { 'notes.txt': 'private\n' });
+  const project = makeProject({ 'a.txt': lines(), 'local.txt': '' });
+  git(project, 'update-index', '--skip-worktree', 'local.txt');
+  writeFiles(project, { 'notes.txt': 'private\n', 'local.txt': 'private\n' });
   const session = await berth.open(project, { inPlace: true });
   const checkpoint = await berth.api.checkpoints.take.mutate({ id: session.id });
   writeFiles(project, { 'a.txt': lines({ 1: 'later' }), 'later.txt': '' });
