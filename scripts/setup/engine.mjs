@@ -51,10 +51,8 @@ async function ensureMachine(berth) {
     say('Podman needs a virtual machine on this system, which is a download of about 1 GB.');
     if (consent === 'unavailable' || (consent === 'ask' && !(await confirm('Create it?'))))
       throw new SetupError('No Podman machine was created. `npm start -- machine` creates one.');
-    const created = await berth(['machine', '--yes']);
-    // That command left a Berth in the background, which the desktop app would attach to rather than host.
-    await berth(['quit']);
-    if (!created) throw new SetupError('Podman has no machine. Fix the error above, then try again.');
+    if (!(await berth(['machine', '--yes'])))
+      throw new SetupError('Podman has no machine. Fix the error above, then try again.');
   }
   say('Starting the Podman machine');
   // Berth starts it on connecting. Whatever else the check finds, the next step reports.

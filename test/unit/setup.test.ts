@@ -1,6 +1,15 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -159,6 +168,38 @@ describe('what a command needs', () => {
   ])('for "%s" the engine is %s', (line, expected) => {
     const [command, ...args] = line.split(' ');
     expect(planFor(command, args, (name) => name === 'bench' || name === 'run')?.engine).toBe(expected);
+  });
+});
+
+describe.skipIf(process.platform === 'win32')('set-up on a Mac', () => {
+  /** What set-up says, and the `berth` commands that it runs, where Podman lists these machines and has no image. */
+  function setUp(machines) {
+    const root = folderWith({
+      'bin/podman': `#!/bin/sh\n[ "$1" = machine ] && echo '${JSON.stringify(machines)}'`,
+      'bin/git': '',
+      'dist/cli.js': "require('fs').appendFileSync('ran', process.argv.slice(2).join(' ') + '\\n')",
+    });
+    const script = `
+      Object.defineProperty(process, 'platform', { value: 'darwin' });
+      await (await import(process.argv[1])).ensureEngine(process.cwd(), { executable: process.execPath });`;
+    const engine = join(import.meta.dirname, '../../scripts/setup/engine.mjs');
+    const env = { PATH: join(root, 'bin'), CI: 'true' };
+    const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', script, engine], {
+      cwd: root,
+      env,
+      encoding: 'utf8',
+    });
+    return { stderr, ran: readFileSync(join(root, 'ran'), 'utf8').trim().split('\n') };
+  }
+
+  it('creates and starts the machine before it speaks of the image', () => {
+    const { stderr, ran } = setUp([]);
+    expect(stderr).toMatch(/needs a virtual machine.*Starting the Podman machine.*Building the image/s);
+    expect(ran).toEqual(['machine --yes', 'doctor', 'doctor --fix']);
+  });
+
+  it('leaves a running machine alone', () => {
+    expect(setUp([{ Running: true }]).ran).toEqual(['doctor --fix']);
   });
 });
 

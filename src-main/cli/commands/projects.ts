@@ -101,11 +101,12 @@ export function addProjectCommands(program: Command): void {
     .description('create the Podman machine that macOS and Windows need')
     .option('--yes', 'do not ask')
     .action(async ({ yes }: { yes?: boolean }) => {
-      using client = await connect();
-      const plan = await client.api.sandbox.machinePlan.query();
+      // Not through the API: set-up runs this, and the desktop app would then join the Berth left in the background.
+      const { createMissingMachine, missingMachine } = await import('../../engine/newMachine.ts');
+      const plan = await missingMachine();
       if (!plan) return note('No Podman machine is missing.');
       const question = `Create a Podman machine with ${plan.memoryMb / 1024} GB of memory and ${plan.cpus} cores?`;
       if (!yes && !(await confirm(question))) throw new BerthError('cancelled', 'No machine was created.');
-      await client.api.sandbox.createMachine.mutate();
+      await createMissingMachine();
     });
 }
