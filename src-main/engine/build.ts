@@ -1,10 +1,12 @@
-import { mkdtempDisposable, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { BerthError } from '../common/errors.ts';
+import { BerthError, messageOf } from '../common/errors.ts';
 import { runProgram } from '../common/process.ts';
 import type { Podman } from './engine.ts';
-import { imageId, type Progress } from './images.ts';
+import { imageId, type Progress, pullImage } from './images.ts';
 import type { Labels } from './labels.ts';
+import { shortImageNames } from './shortNames.ts';
 
 export interface Build {
   tag: string;
@@ -17,15 +19,32 @@ export interface Build {
   labels: Labels;
 }
 
+/** With no terminal to ask in, `podman build` refuses most short names. The API takes them from Docker Hub, as Docker does. */
+async function pullShortNames(podman: Podman, containerfile: string, progress: Progress): Promise<void> {
+  for (const name of shortImageNames(containerfile)) {
+    try {
+      if (!(await imageId(podman, name))) await pullImage(podman, name, progress);
+    } catch (error) {
+      progress.signal.throwIfAborted();
+      // The build may not need that stage, or may find the image through the user's registries.conf.
+      progress.output(`${messageOf(error)}\n`);
+    }
+  }
+}
+
 /** Builds with the `podman` command, which knows how to pack a context, and gives the image's id. */
 export async function buildImage(
   podman: Podman,
   build: Build,
   { output, signal }: Progress,
 ): Promise<string> {
-  await using folder = await mkdtempDisposable(path.join(podman.home.runtime, 'build-'));
-  const file = path.join(folder.path, 'Containerfile');
-  const ignoreFile = path.join(folder.path, 'ignore');
+  await pullShortNames(podman, build.contents, { output, signal });
+  // Not in Berth's folder for sockets, which macOS removes when it has been empty for some days.
+  const folder = await mkdtemp(path.join(tmpdir(), 'berth-build-'));
+  await using cleanUp = new AsyncDisposableStack();
+  cleanUp.defer(() => rm(folder, { recursive: true, force: true }));
+  const file = path.join(folder, 'Containerfile');
+  const ignoreFile = path.join(folder, 'ignore');
   await Promise.all([writeFile(file, build.contents), writeFile(ignoreFile, build.ignore)]);
   const { rlimits, ociRuntime } = podman.facts;
   const { cliOptions } = podman.endpoint;

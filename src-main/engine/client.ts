@@ -2,44 +2,19 @@ import Docker from 'dockerode';
 import { BerthError, messageOf } from '../common/errors.ts';
 import type { Endpoint } from './endpoint.ts';
 
-const PING_TIMEOUT_MS = 3000;
+/** The newest that Podman 4.3 speaks. Without one, a later Podman answers in later formats. */
+const DOCKER_API_VERSION = 'v1.41';
+/** A machine that has just woken, or an engine on a busy disk, can take this long over its first answer. */
+const SLOW_ENGINE_MS = 120_000;
+/** A socket that nothing listens on refuses at once. */
+const REFUSAL_MS = 3000;
+const MAX_LISTING_TRIES = 5;
 
-export function dockerFor({ api }: Endpoint): Docker {
+export function dockerFor({ api }: Endpoint, version = DOCKER_API_VERSION): Docker {
   // Every field is given, or docker-modem would fill it in from DOCKER_HOST and its kin.
   const unset = { host: undefined, port: undefined, timeout: undefined, pathPrefix: undefined };
-  return new Docker({ ...unset, ca: undefined, cert: undefined, key: undefined, protocol: 'http', ...api });
-}
-
-export interface Request {
-  query?: Record<string, unknown>;
-  body?: object;
-  stream?: boolean;
-  signal?: AbortSignal;
-}
-
-/**
- * Calls Podman's own API. Unlike the Docker-compatible one it takes any path in a mount,
- * and never makes up a missing mount source.
- */
-export function libpod<T = unknown>(
-  docker: Docker,
-  method: string,
-  path: string,
-  request: Request = {},
-): Promise<T> {
-  return new Promise((resolve, reject) => {
-    docker.modem.dial(
-      {
-        method,
-        path: `/v4.0.0/libpod${path}${request.query ? '?' : ''}`,
-        options: { _query: request.query, _body: request.body ?? {} },
-        isStream: request.stream,
-        abortSignal: request.signal,
-        statusCodes: { 200: true, 201: true, 204: true, 304: true },
-      },
-      (error, result) => (error ? reject(refusal(error)) : resolve(result as T)),
-    );
-  });
+  const plain = { ca: undefined, cert: undefined, key: undefined, protocol: 'http' as const };
+  return new Docker({ ...unset, ...plain, version, ...api });
 }
 
 export class EngineRefusal extends BerthError {
@@ -53,29 +28,65 @@ export class EngineRefusal extends BerthError {
   }
 }
 
-export function refusal(error: unknown): Error {
-  if (error instanceof Error && error.name === 'AbortError') return error;
+/** For `.catch()`: turns dockerode's error into one that the user can read. */
+export function refused(error: unknown): never {
+  if (error instanceof BerthError || (error instanceof Error && error.name === 'AbortError')) throw error;
   const status = (error as { statusCode?: number }).statusCode;
-  return new EngineRefusal(status, messageOf(error).replace(/^\(HTTP code \d+\) .*? - /, ''));
+  const reason = messageOf(error).replace(/^\(HTTP code \d+\) .*? - /, '');
+  throw new EngineRefusal(status, reason.trim());
 }
+
+const nullIfStatus =
+  (...statuses: number[]) =>
+  (error: unknown): null => {
+    const status =
+      error instanceof EngineRefusal ? error.status : (error as { statusCode?: number }).statusCode;
+    return status && statuses.includes(status) ? null : refused(error);
+  };
 
 /** For `.catch()`: a container, image, volume or network that is not there becomes `null`. */
-export function nullIfGone(error: unknown): null {
-  if (error instanceof EngineRefusal && error.status === 404) return null;
-  throw error;
+export const nullIfGone = nullIfStatus(404);
+/** For `.catch()`: a container that is already started, or already stopped, is no error. */
+export const nullIfUnchanged = nullIfStatus(304);
+
+/** A listing fails whole when anything in it is removed while Podman walks. */
+export async function retryListing<T>(list: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await list();
+    } catch (error) {
+      if (tries === MAX_LISTING_TRIES) refused(error);
+    }
+  }
 }
 
-export function answers(endpoint: Endpoint): Promise<boolean> {
-  return libpod(dockerFor(endpoint), 'GET', '/_ping', { signal: AbortSignal.timeout(PING_TIMEOUT_MS) }).then(
-    () => true,
-    () => false,
-  );
+/** The Docker API puts the algorithm before an image's id. Berth's records hold the id alone. */
+export const bareId = (id: string): string => id.replace(/^sha256:/, '');
+
+async function ping(endpoint: Endpoint, abortSignal: AbortSignal): Promise<'up' | 'down' | 'silent'> {
+  // dockerode takes a signal here, which its types leave out.
+  const docker = dockerFor(endpoint) as Docker & {
+    ping(options: { abortSignal: AbortSignal }): Promise<unknown>;
+  };
+  try {
+    await docker.ping({ abortSignal });
+    return 'up';
+  } catch {
+    return abortSignal.aborted ? 'silent' : 'down';
+  }
+}
+
+/** Waits for an engine that takes the connection and is slow to answer. Rejects only when cancelled. */
+export async function answers(endpoint: Endpoint, cancel: AbortSignal): Promise<boolean> {
+  const waiting = new AbortController();
+  const timer = setTimeout(() => waiting.abort(), SLOW_ENGINE_MS);
+  const state = await ping(endpoint, AbortSignal.any([cancel, waiting.signal]));
+  clearTimeout(timer);
+  cancel.throwIfAborted();
+  return state === 'up';
 }
 
 /** Nothing listens there any more. An engine that is only slow is not down. */
-export function isDown(endpoint: Endpoint): Promise<boolean> {
-  return libpod(dockerFor(endpoint), 'GET', '/_ping', { signal: AbortSignal.timeout(PING_TIMEOUT_MS) }).then(
-    () => false,
-    (error) => error instanceof EngineRefusal,
-  );
+export async function isDown(endpoint: Endpoint): Promise<boolean> {
+  return (await ping(endpoint, AbortSignal.timeout(REFUSAL_MS))) === 'down';
 }

@@ -1,8 +1,12 @@
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { readFrames } from '../guest/frames.ts';
-import { libpod, nullIfGone } from './client.ts';
-import { CAPABILITIES, type ContainerSpec, specGenerator } from './containers.ts';
+import { refused } from './client.ts';
+import { createFrom } from './containers.ts';
 import type { Podman } from './engine.ts';
+import { inspectImage } from './images.ts';
+import { CAPABILITIES, type ContainerSpec, type Creation, confined } from './spec.ts';
+
+const MAX_LOG_BYTES = 64 * 1024 ** 2;
 
 export interface CompanionSpec
   extends Pick<ContainerSpec, 'name' | 'image' | 'labels' | 'mounts' | 'limits'> {
@@ -15,32 +19,32 @@ export interface CompanionSpec
 }
 
 /** Confined like a sandbox, but it runs the image's own program as the image's own user. */
-export function companionGenerator(
+export function companionCreation(
   { beside, entrypoint, command, env, ...spec }: CompanionSpec,
   facts: Podman['facts'],
-) {
-  const {
-    user: _,
-    work_dir: __,
-    ...confined
-  } = specGenerator({ ...spec, command: [], network: null }, facts);
+): Creation {
+  const { options, mounts } = confined({ ...spec, command: [], network: `container:${beside}` }, facts);
   return {
-    ...confined,
-    entrypoint,
-    command,
-    env,
-    cap_add: CAPABILITIES,
-    netns: { nsmode: 'container', value: beside },
-    // The journal, Podman's default on many hosts, is not always readable by its user.
-    log_configuration: { driver: 'k8s-file', size: MAX_LOG_BYTES },
+    mounts,
+    options: {
+      ...options,
+      User: undefined,
+      WorkingDir: undefined,
+      Entrypoint: entrypoint,
+      Cmd: command,
+      Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+      HostConfig: {
+        ...options.HostConfig,
+        CapAdd: CAPABILITIES,
+        // The journal, Podman's default on many hosts, is not always readable by its user.
+        LogConfig: { Type: 'k8s-file', Config: { 'max-size': String(MAX_LOG_BYTES) } },
+      },
+    },
   };
 }
 
-const MAX_LOG_BYTES = 64 * 1024 ** 2;
-
-export async function createCompanion({ docker, facts }: Podman, spec: CompanionSpec): Promise<void> {
-  await libpod(docker, 'POST', '/containers/create', { body: companionGenerator(spec, facts) });
-}
+export const createCompanion = (podman: Podman, spec: CompanionSpec): Promise<void> =>
+  createFrom(podman, companionCreation(spec, podman.facts));
 
 /** A container's output from its start, until it ends. */
 export async function* followOutput(
@@ -48,22 +52,16 @@ export async function* followOutput(
   name: string,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
-  const query = { follow: true, stdout: true, stderr: true };
-  const stream = await libpod<Readable>(docker, 'GET', `/containers/${name}/logs`, {
-    query,
-    stream: true,
-    signal,
-  });
+  const stream = await docker
+    .getContainer(name)
+    .logs({ follow: true, stdout: true, stderr: true, abortSignal: signal })
+    .catch(refused);
   const decoder = new TextDecoder();
-  for await (const { payload } of readFrames(stream)) yield decoder.decode(payload, { stream: true });
+  for await (const { payload } of readFrames(Readable.from(stream)))
+    yield decoder.decode(payload, { stream: true });
 }
 
 /** The folders that an image declares as volumes, or `null` if the image is not there. */
-export async function declaredVolumes({ docker }: Podman, image: string): Promise<string[] | null> {
-  const found = await libpod<{ Config: { Volumes?: Record<string, unknown> } }>(
-    docker,
-    'GET',
-    `/images/${image}/json`,
-  ).catch(nullIfGone);
-  return found && Object.keys(found.Config.Volumes ?? {});
+export async function declaredVolumes(podman: Podman, image: string): Promise<string[] | null> {
+  return (await inspectImage(podman, image))?.volumes ?? null;
 }

@@ -1,18 +1,17 @@
 import { BerthError } from '../common/errors.ts';
-import { libpod, nullIfGone } from './client.ts';
 import {
-  CAPABILITIES,
   controlContainer,
   createContainer,
+  createFrom,
   inspectContainer,
-  type Mount,
   removeContainer,
-  specGenerator,
 } from './containers.ts';
 import type { Podman } from './engine.ts';
 import { commitContainer } from './images.ts';
 import { HOME_LABEL, type Labels, labelsFor } from './labels.ts';
+import { volumeWithExactTime } from './libpod.ts';
 import { temporaryName } from './oneShot.ts';
+import { CAPABILITIES, confined, type Mount } from './spec.ts';
 import { createVolume } from './volumes.ts';
 
 const ROOT = { uid: 0, gid: 0 };
@@ -66,8 +65,9 @@ export async function copyVolumes(podman: Podman, image: string, copies: VolumeC
   const name = temporaryName(podman);
   const command = ['bash', '-c', COPY_VOLUMES, 'bash', ...folders];
   const spec = { name, image, command, mounts, network: null, labels: labelsFor(podman.home, 'temporary') };
-  const body = { ...specGenerator(spec, { ...podman.facts, user: ROOT }), cap_add: COPY_CAPABILITIES };
-  await libpod(podman.docker, 'POST', '/containers/create', { body });
+  const creation = confined(spec, { ...podman.facts, user: ROOT });
+  creation.options.HostConfig.CapAdd = COPY_CAPABILITIES;
+  await createFrom(podman, creation);
   await using container = new AsyncDisposableStack();
   container.defer(() => removeContainer(podman, name));
   for (const action of ['start', 'wait'] as const) await controlContainer(podman, name, action);
@@ -97,13 +97,7 @@ export async function relabelImage(podman: Podman, image: string, labels: Labels
 }
 
 /** The data folder that made a volume, and when. `null` if the volume is gone. */
-export async function volumeOrigin({ docker }: Podman, name: string) {
-  const found = await libpod<{ Labels: Labels | null; CreatedAt: string }>(
-    docker,
-    'GET',
-    `/volumes/${name}/json`,
-  ).catch(nullIfGone);
-  return (
-    found && { labels: found.Labels, folder: found.Labels?.[HOME_LABEL], time: Date.parse(found.CreatedAt) }
-  );
+export async function volumeOrigin({ endpoint }: Podman, name: string) {
+  const found = await volumeWithExactTime(endpoint, name);
+  return found && { ...found, folder: found.labels?.[HOME_LABEL] };
 }

@@ -1,12 +1,10 @@
 import { EventEmitter } from 'node:events';
-import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { BerthError } from '../common/errors.ts';
-import { logged } from '../common/log.ts';
 import type { Home } from '../store/home.ts';
-import { answers, dockerFor, isDown, libpod } from './client.ts';
+import { answers, dockerFor, isDown } from './client.ts';
 import { type Endpoint, endpointFromUrl } from './endpoint.ts';
+import { type EventListener, followEvents } from './events.ts';
 import { type Facts, readFacts } from './facts.ts';
 import { HOME_LABEL } from './labels.ts';
 import { machineEndpoint } from './machine.ts';
@@ -27,8 +25,16 @@ export interface ContainerEvent {
   container: string;
 }
 
+interface Events {
+  container: [ContainerEvent];
+  /** Events are followed again after a gap, in which anything may have happened. */
+  resumed: [];
+}
+
 /** Finds Podman when it is first needed, and again after losing it. */
-export class Engine extends EventEmitter<{ container: [ContainerEvent] }> {
+export class Engine extends EventEmitter<Events> {
+  #following: AbortController | undefined;
+  #hasFollowed = false;
   #connection: Promise<Podman> | undefined;
   readonly #closing = new AbortController();
 
@@ -54,8 +60,8 @@ export class Engine extends EventEmitter<{ container: [ContainerEvent] }> {
     const endpoint = await this.#locate(program);
     try {
       const docker = dockerFor(endpoint);
-      const podman = { docker, program, endpoint, facts: await readFacts(docker, endpoint), home: this.home };
-      this.#follow(podman).catch(logged("Following Podman's events"));
+      const podman = { docker, program, endpoint, facts: await readFacts(endpoint), home: this.home };
+      this.#follow(podman);
       return podman;
     } catch (error) {
       endpoint.stop?.();
@@ -64,32 +70,33 @@ export class Engine extends EventEmitter<{ container: [ContainerEvent] }> {
   }
 
   async #locate(program: string): Promise<Endpoint> {
+    const { signal } = this.#closing;
     const url = process.env.CONTAINER_HOST;
     if (!url) {
       return process.platform === 'linux'
-        ? localService(program, this.home)
-        : machineEndpoint(program, process.platform);
+        ? localService(program, this.home, signal)
+        : machineEndpoint(program, process.platform, signal);
     }
     const endpoint = endpointFromUrl(url);
-    if (await answers(endpoint)) return endpoint;
+    if (await answers(endpoint, signal)) return endpoint;
     throw new BerthError('engine', `Podman does not answer at ${url}, which CONTAINER_HOST names.`, {
       fix: 'Start that service, or unset CONTAINER_HOST and Berth starts its own.',
     });
   }
 
-  async #follow({ docker }: Podman): Promise<void> {
-    const { signal } = this.#closing;
-    try {
-      const query = { stream: true, filters: JSON.stringify({ type: ['container'] }) };
-      const input = await libpod<Readable>(docker, 'GET', '/events', { query, stream: true, signal });
-      for await (const line of createInterface({ input })) {
-        const event: { Action: string; Actor: { Attributes: Record<string, string> } } = JSON.parse(line);
-        const { name = '', [HOME_LABEL]: owner } = event.Actor.Attributes;
-        if (owner === this.home.data) this.emit('container', { action: event.Action, container: name });
-      }
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    }
+  #follow({ docker }: Podman): void {
+    this.#following?.abort();
+    this.#following = new AbortController();
+    const listener: EventListener = {
+      event: (action, { name = '', [HOME_LABEL]: owner }) => {
+        if (owner === this.home.data) this.emit('container', { action, container: name });
+      },
+      opened: () => {
+        if (this.#hasFollowed) this.emit('resumed');
+        this.#hasFollowed = true;
+      },
+    };
+    void followEvents(docker, listener, AbortSignal.any([this.#closing.signal, this.#following.signal]));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { refusal } from './client.ts';
+import { refused } from './client.ts';
 import type { Podman } from './engine.ts';
 
 /**
@@ -26,7 +26,7 @@ export async function execStream(
     });
     return await exec.start({ hijack: true, stdin: true });
   } catch (error) {
-    throw refusal(error);
+    return refused(error);
   }
 }
 

@@ -1,13 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type Docker from 'dockerode';
 import { BerthError } from '../common/errors.ts';
-import { libpod } from './client.ts';
 import type { Endpoint } from './endpoint.ts';
+import { engineInfo } from './libpod.ts';
 
 /** What an engine can do, as far as it changes how a sandbox is made. */
 export interface Facts {
   version: string;
   rootless: boolean;
+  /** It runs on this computer, and so sees all of its folders. */
+  local: boolean;
   memoryBytes: number;
   canLimitMemory: boolean;
   canLimitProcesses: boolean;
@@ -57,9 +58,11 @@ export function factsFrom({ host, version }: PodmanInfo, local: LocalHost | null
     const hard = new RegExp(`^Max ${name}\\s+\\S+\\s+(\\d+)`, 'm').exec(local?.limits ?? '')?.[1];
     return hard ? Math.min(Number(hard), ceiling, RLIMIT_CEILING) : undefined;
   };
+  const processes = hardLimit('processes', local?.pidMax ?? 0);
   return {
     version: version.Version,
     rootless,
+    local: local !== null,
     memoryBytes: host.memTotal,
     canLimitMemory: controllers.includes('memory'),
     canLimitProcesses: controllers.includes('pids'),
@@ -71,15 +74,16 @@ export function factsFrom({ host, version }: PodmanInfo, local: LocalHost | null
     // It also lowers its own limit on processes to pid_max, and may not be allowed to raise it again.
     rlimits: {
       nofile: hardLimit('open files', RLIMIT_CEILING),
-      nproc: hardLimit('processes', local?.pidMax ?? 0),
+      // The kernel works this out from free memory at each boot, and a container keeps what it was made with.
+      nproc: processes && 2 ** Math.floor(Math.log2(processes)),
     },
     // crun refuses to run on a mix of cgroup versions.
     ociRuntime: local?.hybridCgroups && local.hasRunc && host.ociRuntime.name === 'crun' ? 'runc' : undefined,
   };
 }
 
-export async function readFacts(docker: Docker, endpoint: Endpoint): Promise<Facts> {
-  const info = await libpod<PodmanInfo>(docker, 'GET', '/info');
+export async function readFacts(endpoint: Endpoint): Promise<Facts> {
+  const info = await engineInfo(endpoint);
   if (process.platform !== 'linux' || !('socketPath' in endpoint.api)) return factsFrom(info, null);
   return factsFrom(info, {
     uid: process.getuid?.() ?? 0,

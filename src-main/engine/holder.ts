@@ -1,7 +1,6 @@
 import { randomId } from '../common/hash.ts';
-import { libpod, nullIfGone } from './client.ts';
 import type { Podman } from './engine.ts';
-import type { Labels } from './labels.ts';
+import { createInertContainer, createPod, listPods, removePod } from './libpod.ts';
 
 /**
  * A prune takes every volume that no container names, which includes an overlay's upper folder and the data of a
@@ -18,15 +17,9 @@ interface Holder {
 }
 
 /** This data folder's holders or, given a volume, those of any data folder that name it. */
-export async function listHolders({ docker, home }: Podman, volume?: string): Promise<Holder[]> {
-  const filters = JSON.stringify({ label: [volume ? HOLDER_LABEL : `${HOLDER_LABEL}=${home.id}`] });
-  const pods = await libpod<{ Name: string; Labels: Labels; Containers: unknown[] | null }[] | null>(
-    docker,
-    'GET',
-    '/pods/json',
-    { query: { filters } },
-  );
-  return (pods ?? [])
+export async function listHolders({ endpoint, home }: Podman, volume?: string): Promise<Holder[]> {
+  const pods = await listPods(endpoint, { label: [volume ? HOLDER_LABEL : `${HOLDER_LABEL}=${home.id}`] });
+  return pods
     .map(({ Name, Labels, Containers }) => ({
       pod: Name,
       volumes: Containers?.length ? (Labels[VOLUMES_LABEL] ?? '').split(' ') : [],
@@ -36,34 +29,15 @@ export async function listHolders({ docker, home }: Podman, volume?: string): Pr
 
 /** The volumes have to exist, or Podman makes empty ones. */
 export async function createHolder(podman: Podman, volumes: string[]): Promise<void> {
-  const { docker, home } = podman;
+  const { endpoint, home } = podman;
   const pod = `berth-${home.id}-volumes-${randomId()}`;
   const labels = { [HOLDER_LABEL]: home.id };
-  await libpod(docker, 'POST', '/pods/create', {
-    body: {
-      name: pod,
-      no_infra: true,
-      share_parent: false,
-      labels: { ...labels, [VOLUMES_LABEL]: volumes.join(' ') },
-    },
-  });
-  await libpod(docker, 'POST', '/containers/create', {
-    body: {
-      name: `${pod}-holder`,
-      pod,
-      labels,
-      // It has no image to keep from being removed, and nothing that could run.
-      rootfs: '/dev/null',
-      command: ['none'],
-      netns: { nsmode: 'none' },
-      volumes: volumes.map((Name) => ({ Name, Dest: `/${Name}`, Options: ['ro'] })),
-    },
-  }).catch(async (error) => {
+  await createPod(endpoint, pod, { ...labels, [VOLUMES_LABEL]: volumes.join(' ') });
+  await createInertContainer(endpoint, pod, labels, volumes).catch(async (error) => {
     await removeHolder(podman, { pod, volumes });
     throw error;
   });
 }
 
-export async function removeHolder({ docker }: Podman, { pod }: Holder): Promise<void> {
-  await libpod(docker, 'DELETE', `/pods/${pod}`, { query: { force: true } }).catch(nullIfGone);
-}
+export const removeHolder = ({ endpoint }: Podman, { pod }: Holder): Promise<void> =>
+  removePod(endpoint, pod);

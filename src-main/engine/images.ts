@@ -1,9 +1,10 @@
 import { createInterface } from 'node:readline';
 import { BerthError, messageOf } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
-import { libpod, nullIfGone, refusal } from './client.ts';
+import { bareId, nullIfGone, refused, retryListing } from './client.ts';
 import type { Podman } from './engine.ts';
 import { type Labels, ownedBy } from './labels.ts';
+import type { ImageDefaults } from './spec.ts';
 
 /** For slow work: where its output goes, and what cancels it. */
 export interface Progress {
@@ -14,10 +15,35 @@ export interface Progress {
 /** Images that Berth makes carry a tag here, so that `podman image prune` leaves them. */
 export const OWN_REPOSITORY = 'localhost/berth-environment';
 
-export async function imageId({ docker }: Podman, name: string): Promise<string | null> {
-  const image = await libpod<{ Id: string }>(docker, 'GET', `/images/${name}/json`).catch(nullIfGone);
-  return image?.Id ?? null;
+/** The compatible API takes a bare id that it does not know for a malformed name. */
+const imageNamed = ({ docker }: Podman, name: string) =>
+  docker.getImage(/^[0-9a-f]{64}$/.test(name) ? `sha256:${name}` : name);
+
+/** By id, for which they never change. */
+const knownDefaults = new Map<string, ImageDefaults>();
+
+export async function inspectImage(
+  podman: Podman,
+  name: string,
+): Promise<(ImageDefaults & { id: string }) | null> {
+  const found = await imageNamed(podman, name).inspect().catch(nullIfGone);
+  if (!found) return null;
+  const { Volumes, Entrypoint, Cmd } = found.Config;
+  const image = {
+    id: bareId(found.Id),
+    volumes: Object.keys(Volumes ?? {}),
+    entrypoint: [Entrypoint ?? []].flat(),
+    command: Cmd ?? [],
+  };
+  knownDefaults.set(image.id, image);
+  return image;
 }
+
+export const imageDefaults = async (podman: Podman, name: string): Promise<ImageDefaults | null> =>
+  knownDefaults.get(name) ?? inspectImage(podman, name);
+
+export const imageId = async (podman: Podman, name: string): Promise<string | null> =>
+  (await inspectImage(podman, name))?.id ?? null;
 
 interface PullMessage {
   id?: string;
@@ -43,9 +69,7 @@ export async function pullImage(podman: Podman, name: string, { output, signal }
   if (name.startsWith('localhost/'))
     throw unavailable('Images under localhost/ are built locally, never pulled.');
   try {
-    const input = await podman.docker.pull(name, { abortSignal: signal }).catch((error) => {
-      throw refusal(error);
-    });
+    const input = await podman.docker.pull(name, { abortSignal: signal }).catch(refused);
     const said = new Set<string>();
     for await (const line of createInterface({ input })) {
       const message: PullMessage = JSON.parse(line);
@@ -66,26 +90,20 @@ export async function pullImage(podman: Podman, name: string, { output, signal }
 
 /** Records a stopped container's own changes as an image with the container's labels. */
 export async function commitContainer({ docker }: Podman, container: string): Promise<string> {
-  const query = { container, repo: OWN_REPOSITORY, tag: randomId(6), pause: false };
-  const { Id } = await libpod<{ Id: string }>(docker, 'POST', '/commit', { query });
-  return Id;
+  const options = { repo: OWN_REPOSITORY, tag: randomId(6), pause: false };
+  const { Id }: { Id: string } = await docker.getContainer(container).commit(options).catch(refused);
+  return bareId(Id);
 }
 
 /** Newest first, which puts an image before the one that it was made from. */
 export async function listImages({ docker, home }: Podman): Promise<{ id: string; labels: Labels }[]> {
-  const images = await libpod<{ Id: string; Created: number; Labels: Labels }[]>(
-    docker,
-    'GET',
-    '/images/json',
-    {
-      query: ownedBy(home),
-    },
-  );
+  const images = await retryListing(() => docker.listImages({ filters: ownedBy(home) }));
   return images
     .sort((a, b) => b.Created - a.Created)
-    .map((image) => ({ id: image.Id, labels: image.Labels }));
+    .map((image) => ({ id: bareId(image.Id), labels: image.Labels }));
 }
 
-export async function removeImage({ docker }: Podman, id: string): Promise<void> {
-  await libpod(docker, 'DELETE', `/images/${id}`).catch(nullIfGone);
+export async function removeImage(podman: Podman, id: string): Promise<void> {
+  await imageNamed(podman, id).remove().catch(nullIfGone);
+  knownDefaults.delete(id);
 }

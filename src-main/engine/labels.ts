@@ -14,7 +14,8 @@ export function labelsFor(home: Home, role: Role, sessionId = ''): Labels {
   return { [HOME_LABEL]: home.data, [SESSION_LABEL]: sessionId, [ROLE_LABEL]: role };
 }
 
-export function ownedBy(home: Home, sessionId?: string): { filters: string } {
-  const label = [`${HOME_LABEL}=${home.data}`, ...(sessionId ? [`${SESSION_LABEL}=${sessionId}`] : [])];
-  return { filters: JSON.stringify({ label }) };
+export type Filters = { label: string[] };
+
+export function ownedBy(home: Home, sessionId?: string): Filters {
+  return { label: [`${HOME_LABEL}=${home.data}`, ...(sessionId ? [`${SESSION_LABEL}=${sessionId}`] : [])] };
 }

@@ -9,17 +9,22 @@ export interface MachinePlan {
   memoryMb: number;
   cpus: number;
   diskGb: number;
+  /** What the user is offered, as the end of a sentence. */
+  description: string;
 }
 
 /** Podman's own 2 GB is too little for a Next.js build. Half is left for the browser and a local model. */
-export function sizeMachine(memoryBytes: number, cores: number): MachinePlan {
-  const halfGb = Math.floor(memoryBytes / 2 ** 31);
-  return {
-    memoryMb: Math.min(16, Math.max(2, halfGb)) * 1024,
-    cpus: Math.min(cores, 8, Math.max(2, cores - 2)),
-    // The disk's file grows only as it is used.
-    diskGb: 100,
-  };
+export function sizeMachine(memoryBytes: number, cores: number, platform: NodeJS.Platform): MachinePlan {
+  const memoryGb = Math.min(16, Math.max(2, Math.floor(memoryBytes / 2 ** 31)));
+  const cpus = Math.min(cores, 8, Math.max(2, cores - 2));
+  // The disk's file grows only as it is used.
+  const diskGb = 100;
+  // WSL ignores these sizes. They are still passed, for a machine under Hyper-V.
+  const description =
+    platform === 'win32'
+      ? 'the memory and cores that WSL allows, which .wslconfig sets'
+      : `${memoryGb} GB of memory, ${cpus} cores and a disk that grows up to ${diskGb} GB`;
+  return { memoryMb: memoryGb * 1024, cpus, diskGb, description };
 }
 
 const usesMachine = () => process.platform !== 'linux' && !process.env.CONTAINER_HOST;
@@ -27,7 +32,7 @@ const usesMachine = () => process.platform !== 'linux' && !process.env.CONTAINER
 export async function planMachine(podman: string): Promise<MachinePlan | null> {
   const { code, stdout } = await runProgram(podman, ['machine', 'list', '--format', 'json']);
   const none = code === 0 && machineList.parse(JSON.parse(stdout.toString())).length === 0;
-  return none ? sizeMachine(totalmem(), availableParallelism()) : null;
+  return none ? sizeMachine(totalmem(), availableParallelism(), process.platform) : null;
 }
 
 const creating = new Queue();

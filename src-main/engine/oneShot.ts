@@ -12,17 +12,17 @@ import { labelsFor } from './labels.ts';
 
 export const temporaryName = ({ home }: Podman): string => `berth-${home.id}-job-${randomId()}`;
 
-/** Runs one command of Berth's own in a container with no network, and removes the container. */
+/** Runs one command of Berth's own in a container with no network unless given one, and removes the container. */
 export async function runToEnd(
   podman: Podman,
-  spec: Pick<ContainerSpec, 'image' | 'command' | 'mounts'>,
+  spec: Pick<ContainerSpec, 'image' | 'command' | 'mounts'> & { network?: string },
   sessionId?: string,
 ) {
   const name = temporaryName(podman);
   await createContainer(podman, {
+    network: null,
     ...spec,
     name,
-    network: null,
     labels: labelsFor(podman.home, 'temporary', sessionId),
   });
   try {

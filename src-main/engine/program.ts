@@ -1,20 +1,14 @@
 import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
+import { installFolders } from '../common/platform.ts';
 
 /** An app started from the Dock or the Start menu has a bare PATH, so the installers' folders count too. */
 export function podmanCandidates(platform: NodeJS.Platform, env: NodeJS.ProcessEnv): string[] {
   const paths = platform === 'win32' ? path.win32 : path.posix;
   const onPath = (env.PATH ?? '').split(paths.delimiter).filter((folder) => paths.isAbsolute(folder));
-  if (platform === 'win32') {
-    const installed = [
-      env.ProgramFiles && paths.join(env.ProgramFiles, 'RedHat', 'Podman'),
-      env.LOCALAPPDATA && paths.join(env.LOCALAPPDATA, 'Programs', 'Podman'),
-    ].flatMap((folder) => folder || []);
-    return [...onPath, ...installed].map((folder) => paths.join(folder, 'podman.exe'));
-  }
-  const installed = platform === 'darwin' ? ['/opt/podman/bin', '/opt/homebrew/bin', '/usr/local/bin'] : [];
-  return [...onPath, ...installed].map((folder) => paths.join(folder, 'podman'));
+  const program = platform === 'win32' ? 'podman.exe' : 'podman';
+  return [...onPath, ...installFolders(platform, env)].map((folder) => paths.join(folder, program));
 }
 
 const INSTALL: Partial<Record<NodeJS.Platform, string>> = {

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { addAbortListener } from 'node:events';
 import { open, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -11,14 +12,14 @@ import type { Endpoint } from './endpoint.ts';
 
 /** Berth's event stream keeps the service busy. Should Berth be killed, the service ends this much later. */
 const SERVICE_IDLE_SECONDS = 30;
-const START_TIMEOUT_MS = 30_000;
+const START_TIMEOUT_MS = 120_000;
 const START_POLL_MS = 15;
 
 /** The Linux engine: the system's API socket if it answers, else a service of Berth's own. */
-export async function localService(podman: string, home: Home): Promise<Endpoint> {
+export async function localService(podman: string, home: Home, signal: AbortSignal): Promise<Endpoint> {
   const socketPath = path.join(home.runtime, `${home.id}.sock`);
   const own = { api: { socketPath }, cliOptions: [] };
-  if (await answers(own)) return own;
+  if (await answers(own, signal)) return own;
 
   const info = await runProgram(podman, ['info', '--format', '{{.Host.RemoteSocket.Path}}']);
   if (info.code !== 0) throw broken('Podman is installed but does not work.', info.stderr);
@@ -31,7 +32,7 @@ export async function localService(podman: string, home: Home): Promise<Endpoint
     },
     cliOptions: [],
   };
-  if (await answers(system)) return system;
+  if (await answers(system, signal)) return system;
 
   await rm(socketPath, { force: true });
   const args = ['system', 'service', `--time=${SERVICE_IDLE_SECONDS}`, `unix://${socketPath}`];
@@ -43,12 +44,13 @@ export async function localService(podman: string, home: Home): Promise<Endpoint
   const service = spawn(podman, args, { cwd: '/', detached: true, stdio: ['ignore', 'ignore', output.fd] });
   service.on('error', logged("Starting Podman's API service")).unref();
   const stop = () => void service.kill();
+  using _ = addAbortListener(signal, stop);
   for (
     const deadline = performance.now() + START_TIMEOUT_MS;
-    !(await answers(own));
+    !(await answers(own, signal));
     await delay(START_POLL_MS)
   ) {
-    if (service.exitCode === null && performance.now() < deadline) continue;
+    if (service.exitCode === null && !service.signalCode && performance.now() < deadline) continue;
     stop();
     const { buffer, bytesRead } = await output.read({ position: 0 });
     throw broken("Podman's API service does not start.", buffer.toString('utf8', 0, bytesRead).trim());

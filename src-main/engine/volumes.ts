@@ -1,15 +1,9 @@
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
-import { libpod, nullIfGone } from './client.ts';
+import { nullIfGone, refused, retryListing } from './client.ts';
 import type { Podman } from './engine.ts';
 import { createHolder, listHolders, removeHolder } from './holder.ts';
 import { type Labels, ownedBy, ROLE_LABEL } from './labels.ts';
-
-interface Volume {
-  Name: string;
-  Mountpoint: string;
-  Labels: Labels;
-}
 
 export async function createVolume(
   { docker, facts }: Podman,
@@ -17,24 +11,24 @@ export async function createVolume(
   labels: Labels,
   { uid, gid } = facts.user,
 ): Promise<void> {
-  const Options = uid === 0 ? {} : { o: `uid=${uid},gid=${gid}` };
-  await libpod(docker, 'POST', '/volumes/create', { body: { Name: name, Label: labels, Options } });
+  const DriverOpts = uid === 0 ? undefined : { o: `uid=${uid},gid=${gid}` };
+  await docker.createVolume({ Name: name, Labels: labels, DriverOpts }).catch(refused);
 }
 
 /** Where a volume lies on the engine's machine, or `null` if it is gone. */
 export async function volumePath({ docker }: Podman, name: string): Promise<string | null> {
-  const volume = await libpod<Volume>(docker, 'GET', `/volumes/${name}/json`).catch(nullIfGone);
+  const volume = await docker.getVolume(name).inspect().catch(nullIfGone);
   return volume?.Mountpoint ?? null;
 }
 
 export async function listVolumes({ docker, home }: Podman): Promise<{ name: string; labels: Labels }[]> {
-  const volumes = await libpod<Volume[]>(docker, 'GET', '/volumes/json', { query: ownedBy(home) });
-  return volumes.map((volume) => ({ name: volume.Name, labels: volume.Labels }));
+  const { Volumes } = await retryListing(() => docker.listVolumes({ filters: ownedBy(home) }));
+  return Volumes.map((volume) => ({ name: volume.Name, labels: volume.Labels }));
 }
 
 /** Mounting a volume that is gone makes an empty one of that name, which has no labels. */
 export async function isOwnVolume({ docker }: Podman, name: string): Promise<boolean> {
-  const volume = await libpod<Volume>(docker, 'GET', `/volumes/${name}/json`).catch(nullIfGone);
+  const volume = await docker.getVolume(name).inspect().catch(nullIfGone);
   return Boolean(volume?.Labels?.[ROLE_LABEL]);
 }
 
@@ -69,8 +63,9 @@ export async function removeVolumes(podman: Podman, names: string[]): Promise<vo
   });
 }
 
-async function deleteVolume(podman: Podman, name: string): Promise<void> {
-  const remove = () => libpod(podman.docker, 'DELETE', `/volumes/${name}`).catch(nullIfGone);
+/** Unlike `removeVolumes`, this leaves the holder to the Berth that runs. */
+export async function deleteVolume(podman: Podman, name: string): Promise<void> {
+  const remove = () => podman.docker.getVolume(name).remove().catch(nullIfGone);
   await remove().catch(async (error) => {
     // The data folder may have had another holder before it was moved.
     const holders = await listHolders(podman, name);

@@ -1,11 +1,10 @@
-import { BerthError } from '../common/errors.ts';
+import { messageOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
 import { companionContainers, removeCompanions } from '../companions/containers.ts';
 import {
   createContainer,
   inspectContainer,
-  isLive,
   listContainers,
   type Mount,
   removeContainer,
@@ -19,7 +18,7 @@ import { sandboxName, type Work } from './context.ts';
 import { type Environment, environmentLost, gitMounts, privateMounts } from './environment.ts';
 import { hatchMounts, removeHatch } from './hatch.ts';
 import { workspaceMounts } from './mounts.ts';
-import { removeNetworks, sessionNetwork, startInNetworkMode } from './network.ts';
+import { removeNetworks, sessionNetwork, setNetwork, startInNetworkMode } from './network.ts';
 import { IDLE_COMMAND } from './runtime.ts';
 
 const MOUNTS_LABEL = 'dev.berth.mounts';
@@ -30,53 +29,73 @@ export async function startSandboxContainer(work: Work, environment: Environment
   const { podman, home } = work;
   const { id, workspace, settings, restoring } = work.session();
   const name = sandboxName(home, id);
-  const mounts = [
-    ...(await workspaceMounts(podman, workspace, settings.copy)),
-    ...(await privateMounts(podman, workspace.path, environment.folders)),
-    ...(await work.runtime.mounts(podman, work)),
-    ...(await hatchMounts(podman, id)),
-    ...gitMounts(environment.git),
-  ];
+  const [inWorkspace, runtime, hatch, network, found] = await allOrFirstError([
+    workspaceMounts(podman, workspace, settings.copy).then(async (shown) => [
+      ...shown,
+      ...(await privateMounts(podman, workspace.path, environment.folders)),
+    ]),
+    work.runtime.mounts(podman, work),
+    hatchMounts(podman, id),
+    sessionNetwork(work),
+    inspectContainer(podman, name),
+  ]);
+  const mounts = [...inWorkspace, ...runtime, ...hatch, ...gitMounts(environment.git)];
   const hosts = Object.keys(settings.companions);
   const labels = {
     ...labelsFor(home, 'sandbox', id),
     [MOUNTS_LABEL]: sha256(JSON.stringify([mounts, hosts, environment.limits])),
     [IMAGE_LABEL]: environment.image,
   };
-  const network = await sessionNetwork(work);
 
-  let found = await inspectContainer(podman, name);
-  if (found && isLive(found)) await stopContainer(podman, name);
+  if (found?.live) await stopContainer(podman, name);
   if (found) await removeCompanions(podman, companionContainers(podman, work.session()));
   const sameImage = found?.labels[IMAGE_LABEL] === environment.image;
-  if (
-    !found ||
-    !sameImage ||
-    found.labels[MOUNTS_LABEL] !== labels[MOUNTS_LABEL] ||
-    (found.networkless && network)
-  ) {
-    // Mounts, names, limits and the kind of network are fixed when a container is made. What was installed in it moves along.
+
+  // Mounts, names, limits and the kind of network are fixed when a container is made. What was installed in it moves along.
+  const startAnew = async () => {
     const image = sameImage
       ? await commitContainer(podman, name)
       : (restoring?.to.image ?? environment.image);
     if (sameImage) work.claims.claim(id, [{ kind: 'image', name: image }]);
     else if (!(await imageId(podman, image))) throw environmentLost();
     if (found) await removeContainer(podman, name);
-    await createContainer(podman, {
-      name,
-      image,
-      command: IDLE_COMMAND,
-      labels,
-      mounts,
-      network,
-      hosts,
-      limits: environment.limits,
+    const { limits } = environment;
+    await startInNetworkMode(work, network === null, async (first) => {
+      await createContainer(podman, {
+        name,
+        image,
+        command: IDLE_COMMAND,
+        labels,
+        mounts,
+        network: first,
+        hosts,
+        limits,
+      });
     });
-    found = await inspectContainer(podman, name);
+  };
+  if (
+    !found ||
+    !sameImage ||
+    found.labels[MOUNTS_LABEL] !== labels[MOUNTS_LABEL] ||
+    (found.networkless && network)
+  ) {
+    await startAnew();
+  } else {
+    await startInNetworkMode(work, found.networkless, async (first) => {
+      if (first) await setNetwork(podman, found, first);
+    }).catch((error) => {
+      // A reboot can lower the host's limits to below those that the container was made with.
+      if (!/rlimit/i.test(messageOf(error))) throw error;
+      return startAnew();
+    });
   }
-  if (!found) throw new BerthError('conflict', 'The container was removed as it was being started.');
-  await startInNetworkMode(work, found);
   return mounts;
+}
+
+/** Like `Promise.all`, but nothing is still under way when it rejects. */
+async function allOrFirstError<T extends readonly unknown[] | []>(tasks: T) {
+  await Promise.allSettled(tasks);
+  return Promise.all(tasks);
 }
 
 /** Stops a session's container, and then its companions, which by then have no clients to wait for. */

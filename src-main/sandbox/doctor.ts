@@ -2,12 +2,28 @@ import { BerthError, type Problem, problemOf } from '../common/errors.ts';
 import { BASE_IMAGE, ensureBaseImage } from '../engine/baseImage.ts';
 import type { Podman } from '../engine/engine.ts';
 import { imageId, type Progress } from '../engine/images.ts';
-import { runToEnd } from '../engine/oneShot.ts';
-import { limitsFor } from './environment.ts';
+import {
+  checkFolder,
+  checkFreeze,
+  checkLimits,
+  checkNetwork,
+  checkPort,
+  checkTerminal,
+  startTrial,
+} from './trial.ts';
 
 export type Check = { name: string } & ({ found: string } | { problem: Problem });
 
-/** Checks Podman, the image and a real container start, as far as they go. With `fix`, builds a missing image. */
+/** None depends on another's result. */
+const CHECKS = {
+  Folder: checkFolder,
+  Terminal: checkTerminal,
+  Port: checkPort,
+  Network: checkNetwork,
+  Freeze: checkFreeze,
+};
+
+/** Checks all that a session needs, as far as it can. With `fix`, builds a missing image. */
 export async function* diagnose(connect: () => Promise<Podman>, fix?: Progress): AsyncGenerator<Check> {
   let name = 'Podman';
   try {
@@ -25,14 +41,17 @@ export async function* diagnose(connect: () => Promise<Podman>, fix?: Progress):
     yield { name, found: BASE_IMAGE };
 
     name = 'Container';
-    await runToEnd(podman, { image, command: ['node', '--version'], mounts: [] }).catch((error) => {
-      throw cannotStart(problemOf(error).message);
+    await using trial = await startTrial(podman, image).catch((error) => {
+      throw cannotStart(problemOf(error));
     });
-    const { memoryBytes, processes } = limitsFor(podman.facts);
-    yield {
-      name,
-      found: memoryBytes && processes ? 'starts' : 'starts; this host cannot limit its memory or processes',
-    };
+    yield { name, found: await checkLimits(trial) };
+
+    for (const [name, check] of Object.entries(CHECKS)) {
+      yield await check(trial).then(
+        (found) => ({ name, found }),
+        (error) => ({ name, problem: problemOf(error) }),
+      );
+    }
   } catch (error) {
     yield { name, problem: problemOf(error) };
   }
@@ -48,7 +67,10 @@ const FIXES: [RegExp, string][] = [
   [/no space left/, 'Free some disk space.'],
 ];
 
-function cannotStart(detail: string): BerthError {
+function cannotStart(problem: Problem): BerthError {
+  // A folder that cannot be mounted is explained already.
+  if (problem.code === 'project') return new BerthError(problem.code, problem.message, problem);
+  const detail = [problem.message, problem.detail].filter(Boolean).join('\n');
   const fix = FIXES.find(([sign]) => sign.test(detail))?.[1];
   return new BerthError('engine', 'Podman cannot start a container.', {
     fix: fix ?? `Run \`podman run --rm --init ${BASE_IMAGE} true\` and mend what it reports.`,

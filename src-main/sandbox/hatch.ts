@@ -12,8 +12,8 @@ import type { Home } from '../store/home.ts';
 
 const folderOf = (home: Home, sessionId: string) => path.join(home.runtime, `${home.id}-${sessionId}`);
 
-/** A socket does not lead into another machine. */
-const isPossible = ({ endpoint }: Podman) => endpoint.cliOptions.length === 0;
+/** A socket does not lead into another machine, and SELinux denies and reports each try to connect to one. */
+const isPossible = ({ endpoint, facts }: Podman) => endpoint.cliOptions.length === 0 && !facts.relabel;
 
 /** Read-only, or the sandbox could put a link in the socket's place and lead the host anywhere. */
 export async function hatchMounts(podman: Podman, sessionId: string): Promise<Mount[]> {
@@ -46,6 +46,10 @@ export class Hatch {
     await rm(file, { force: true });
     await once(hatch.#server.listen(file), 'listening').catch(logged(`Listening on ${file}`));
     return hatch;
+  }
+
+  get isOpen(): boolean {
+    return this.#server.listening;
   }
 
   /** Waits for one connection that begins with the key, until disposed. `lost` ends it, since a guest that hangs closes nothing. */

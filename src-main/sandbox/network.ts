@@ -28,14 +28,19 @@ export async function setNetwork(
 
 /**
  * Podman brings loopback up only along with a network. So an offline container is set up on a dead one, which needs no
- * firewall rules and is much quicker, and leaves it before anything runs.
+ * firewall rules and is much quicker, and leaves it before anything runs. `place` makes the sandbox's container on the
+ * network that it is given, or moves it there.
  */
-export async function startInNetworkMode(work: Work, container: ContainerDetails): Promise<void> {
+export async function startInNetworkMode(
+  work: Work,
+  networkless: boolean,
+  place: (network: string | null) => Promise<void>,
+): Promise<void> {
   const { podman, home } = work;
-  const { name, networkless } = container;
+  const name = sandboxName(home, work.session().id);
   const dead = !networkless && !isConnected(work.session()) ? deadNetwork(name) : null;
   if (dead) await ensureNetwork(podman, dead, 'dead', labelsFor(home, 'sandbox', work.session().id));
-  if (!networkless) await setNetwork(podman, container, dead ?? name);
+  await place(networkless ? null : (dead ?? name));
   await controlContainer(podman, name, 'init');
   // Asked again, since a timed connection may have ended meanwhile.
   if (!networkless && (dead || !isConnected(work.session()))) await detachNetwork(podman, dead ?? name, name);

@@ -1,12 +1,6 @@
 import { logged } from '../common/log.ts';
 import { removeCompanions } from '../companions/containers.ts';
-import {
-  type Container,
-  isLive,
-  listContainers,
-  removeContainer,
-  stopContainer,
-} from '../engine/containers.ts';
+import { type Container, listContainers, removeContainer, stopContainer } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { listImages, removeImage } from '../engine/images.ts';
 import { ROLE_LABEL, SESSION_LABEL } from '../engine/labels.ts';
@@ -83,7 +77,7 @@ async function removeUnwanted(podman: Podman, wanted: Wanted): Promise<void> {
         const { name, labels } = container;
         const stays = labels[ROLE_LABEL] === 'sandbox' && wanted.session(labels[SESSION_LABEL] ?? '');
         if (!stays) await removeContainer(podman, name).catch(logged(`Removing ${name}`));
-        else if (isLive(container)) await stopContainer(podman, name);
+        else if (container.status !== 'exited') await stopContainer(podman, name);
       }),
   );
   const resources = [

@@ -3,7 +3,7 @@ import { logged } from '../common/log.ts';
 import { Crew } from '../companions/crew.ts';
 import { companionsThatLostData, dataLost, ensureCompanions } from '../companions/data.ts';
 import { runMigrate } from '../companions/migrate.ts';
-import { controlContainer, inspectContainer, isLive } from '../engine/containers.ts';
+import { controlContainer, inspectContainer } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { holdVolumes } from '../engine/volumes.ts';
 import { isConnected } from '../sessions/session.ts';
@@ -122,7 +122,7 @@ export class Run {
   /** Connects or disconnects it, as the session now says. Podman cannot do that to a frozen container. */
   async syncNetwork(podman: Podman): Promise<void> {
     const found = await inspectContainer(podman, this.container);
-    if (!found || !isLive(found)) return;
+    if (!found?.live) return;
     if (found.status === 'paused') await this.control(podman, 'unpause');
     await setNetwork(podman, found, isConnected(this.work.session()) ? this.container : null);
     if (found.status === 'paused') await this.control(podman, 'pause');

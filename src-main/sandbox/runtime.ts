@@ -76,16 +76,8 @@ export class Runtime {
   mounts(podman: Podman, progress: Progress): Promise<Mount[]> {
     return this.#queue.run(
       async () => {
-        this.#kit ??= await writeKit(podman.home);
-        return [
-          {
-            kind: 'volume',
-            volume: await this.#ensureVolume(podman, progress),
-            target: RUNTIME,
-            readOnly: true,
-          },
-          { kind: 'folder', source: this.#kit, target: KIT, readOnly: true },
-        ];
+        this.#kit ??= await writeKit(path.join(podman.home.data, 'kit'));
+        return runtimeMounts(await this.#ensureVolume(podman, progress), this.#kit);
       },
       '',
       progress.signal,
@@ -95,21 +87,30 @@ export class Runtime {
   async #ensureVolume(podman: Podman, progress: Progress): Promise<string> {
     const known = this.volume;
     if (typeof known === 'string' && (await volumePath(podman, known))) return known;
-    const image = await ensureBaseImage(podman, progress);
-    const volume = `berth-${podman.home.id}-runtime-${randomId()}`;
-    await createVolume(podman, volume, labelsFor(podman.home, 'runtime'));
-    await runToEnd(podman, {
-      image,
-      command: ['sh', '-c', COPY_RUNTIME],
-      mounts: [{ kind: 'volume', volume, target: '/out' }],
-    });
+    const volume = runtimeVolumeName(podman.home);
+    await makeRuntimeVolume(podman, volume, await ensureBaseImage(podman, progress));
     this.preferences.set(RUNTIME_KEY, volume);
     return volume;
   }
 }
 
-async function writeKit(home: Home): Promise<string> {
-  const folder = path.join(home.data, 'kit');
+export const runtimeMounts = (volume: string, kit: string): Mount[] => [
+  { kind: 'volume', volume, target: RUNTIME, readOnly: true },
+  { kind: 'folder', source: kit, target: KIT, readOnly: true },
+];
+
+export const runtimeVolumeName = (home: Home): string => `berth-${home.id}-runtime-${randomId()}`;
+
+export async function makeRuntimeVolume(podman: Podman, volume: string, image: string): Promise<void> {
+  await createVolume(podman, volume, labelsFor(podman.home, 'runtime'));
+  await runToEnd(podman, {
+    image,
+    command: ['sh', '-c', COPY_RUNTIME],
+    mounts: [{ kind: 'volume', volume, target: '/out' }],
+  });
+}
+
+export async function writeKit(folder: string): Promise<string> {
   await mkdir(folder, { recursive: true });
   const certificates = new Set(
     [...getCACertificates('default'), ...getCACertificates('system')].map((pem) => pem.trim()),

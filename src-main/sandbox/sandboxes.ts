@@ -58,6 +58,10 @@ export class Sandboxes extends EventEmitter<Events> {
       const expected = { pause: 'paused', unpause: 'ready' }[action];
       if (expected && !sandbox?.changing && sandbox?.state.kind !== expected) sandbox?.recheck();
     });
+    shared.engine.on('resumed', () => {
+      for (const { id, state } of shared.sessions.all())
+        if (state.kind === 'ready' || state.kind === 'paused') this.#byId.get(id)?.recheck();
+    });
   }
 
   of(id: string): Sandbox {

@@ -1,5 +1,11 @@
 import { BASE_IMAGE } from '../engine/baseImage.ts';
-import { controlContainer, createContainer, type Mount, removeContainer } from '../engine/containers.ts';
+import {
+  type ContainerSpec,
+  controlContainer,
+  createContainer,
+  type Mount,
+  removeContainer,
+} from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
 import { labelsFor } from '../engine/labels.ts';
 import { runToEnd, temporaryName } from '../engine/oneShot.ts';
@@ -51,24 +57,32 @@ export async function startTemporary(
   network: string | null,
 ): Promise<Temporary> {
   const { podman } = work;
-  const name = temporaryName(podman);
-  await using stack = new AsyncDisposableStack();
-  await createContainer(podman, {
-    name,
+  const spec = {
     image,
     network,
-    command: IDLE_COMMAND,
     labels: labelsFor(work.home, 'temporary', work.session().id),
     mounts: [...(await work.runtime.mounts(podman, work)), ...mounts],
     limits: limitsFor(podman.facts, work.session().settings.memory),
-  });
+  };
+  return startWithGuest(podman, spec, () => sessionEnvironment(work.session().settings, podman));
+}
+
+/** The mounts have to include the guest's runtime. */
+export async function startWithGuest(
+  podman: Podman,
+  spec: Omit<ContainerSpec, 'name' | 'command'>,
+  env: () => Record<string, string>,
+): Promise<Temporary> {
+  const name = temporaryName(podman);
+  await using stack = new AsyncDisposableStack();
+  await createContainer(podman, { ...spec, name, command: IDLE_COMMAND });
   stack.defer(() => removeContainer(podman, name));
   await controlContainer(podman, name, 'start');
   const link = stack.adopt(await Link.open(podman, name), (each) => each.close());
   const handle = new Handle({
     link: async () => link,
     hold: () => new DisposableStack(),
-    env: () => sessionEnvironment(work.session().settings, podman),
+    env,
   });
   const owned = stack.move();
   return { name, handle, [Symbol.asyncDispose]: () => owned.disposeAsync() };

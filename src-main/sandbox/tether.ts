@@ -51,7 +51,7 @@ export class Tether {
     if (this.#quickLosses >= MAX_QUICK_LOSSES) {
       throw new GuestKeepsEnding();
     }
-    const link = await Link.open(podman, this.container, this.hatch);
+    const link = await Link.open(podman, this.container, this.hatch.isOpen ? this.hatch : undefined);
     const since = performance.now();
     this.link = link;
     link.lost.addEventListener('abort', () => {

@@ -12,8 +12,16 @@ export interface Trouble {
   service?: boolean;
 }
 
-export const MEMORY_FIX =
-  'Raise "memory" in the session\'s settings. A Podman machine must have that much too: `podman machine set --memory`.';
+const MACHINE_MEMORY: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: ' The Podman machine must have that much too: `podman machine set --memory`.',
+  win32:
+    ' WSL must have that much too: set `memory` in .wslconfig in your home folder, then run `wsl --shutdown`.',
+};
+
+export const memoryFix = (platform: NodeJS.Platform): string =>
+  `Raise "memory" in the session's settings.${MACHINE_MEMORY[platform] ?? ''}`;
+
+export const MEMORY_FIX = memoryFix(process.platform);
 
 export function memoryMessage(who: string, limitBytes: number | null | undefined): string {
   const limit = limitBytes ? ` The limit is ${Number((limitBytes / 2 ** 30).toFixed(2))} GB.` : '';

@@ -25,7 +25,7 @@ export function EngineScreen() {
       <Empty
         icon={Cpu}
         title="Podman needs a machine to run containers in"
-        text={`Berth can create one with ${plan.memoryMb / 1024} GB of memory, ${plan.cpus} cores and a disk that grows up to ${plan.diskGb} GB.`}
+        text={`Berth can create one with ${plan.description}.`}
         actions={
           <Button variant="primary" onClick={() => create.mutate()}>
             Create the machine

@@ -6,7 +6,7 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { Berth, CLI, podman, useBerth } from '../support/berth.ts';
+import { Berth, CLI, FREEZES, podman, useBerth } from '../support/berth.ts';
 import { request } from '../support/http.ts';
 import { makeProject, tempFolder, writeFiles } from '../support/project.ts';
 
@@ -208,12 +208,16 @@ describe('the data folder', () => {
 });
 
 describe('berth doctor', () => {
-  test('checks Podman, the image and a real start', async () => {
+  test('proves what a session needs, and leaves nothing behind', async () => {
     const { code, stdout } = await berth.cli(['doctor']);
-    expect([code, stdout.match(/^ok +\w+/gm)]).toEqual([
+    expect([code, stdout.match(/(?<=^ok +)\w+/gm)?.join(' ')], stdout).toEqual([
       0,
-      ['ok      Podman', 'ok      Image', 'ok      Container'],
+      'Podman Image Container Folder Terminal Port Network Freeze',
     ]);
+    expect(stdout).toContain(FREEZES ? 'pauses and wakes' : 'Berth stops an idle sandbox instead');
+    expect(stdout).toContain(FREEZES ? 'with limits' : 'cannot limit');
+    expect(readdirSync(berth.home).join()).not.toContain('doctor');
+    expect(JSON.stringify(berth.resources())).not.toContain('-job-');
   });
 
   test('names the cause and the fix', async () => {

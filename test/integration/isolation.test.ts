@@ -34,7 +34,14 @@ beforeAll(async () => {
   ({ id } = await berth.open(project, { inPlace: true }));
 });
 
-const fails = async (script) => expect((await berth.run(id, script)).code, script).toBeGreaterThan(0);
+const READ_ONLY = /Read-only file system/;
+const MOUNT_POINT = /EBUSY|Device or resource busy/;
+
+async function fails(script, why, session = id) {
+  const { code, stderr } = await berth.run(session, script);
+  expect(stderr, script).toMatch(why);
+  expect(code, script).toBeGreaterThan(0);
+}
 
 describe('a sandbox', () => {
   test('has an init, no new privileges, few capabilities and limits', async () => {
@@ -62,8 +69,8 @@ describe('a sandbox', () => {
       : rootCertificates[0];
     const bodies = (pem) => pem.replace(/\s/g, '').match(/(?<=BEGINCERTIFICATE-----)[^-]+/g);
     expect(bodies(trusted)).toEqual(expect.arrayContaining(bodies(extra)));
-    await fails('touch /.berth/kit/x');
-    await fails('touch /.berth/runtime/x');
+    await fails('touch /.berth/kit/x', READ_ONLY);
+    await fails('touch /.berth/runtime/x', READ_ONLY);
   });
 
   test("makes files that belong to the host's user", async () => {
@@ -76,13 +83,16 @@ describe("Berth's data folder below the workspace", () => {
   test('is hidden from every tool, and nothing beside it is', async () => {
     expect(await berth.sh(id, 'ls -A deep/er/data; cat deep/er/neighbour.txt')).toBe('seen');
     expect(await berth.api.files.list.query({ id, path: 'deep/er/data' })).toHaveLength(0);
-    expect((await berth.cli(['cat', id, 'deep/er/data/lease/address.json'])).code).toBe(1);
+    expect(await berth.cli(['cat', id, 'deep/er/data/lease/address.json'])).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/does not exist|no such/i),
+    });
     await berth.sh(id, 'echo more > deep/er/new.txt');
   });
 
   test('stays hidden after a restart, since no parent of it can be renamed', async () => {
     for (const folder of ['deep', 'deep/er', 'deep/er/data'])
-      await fails(`node -e "fs.renameSync('${folder}', '${folder}2')"`);
+      await fails(`node -e "fs.renameSync('${folder}', '${folder}2')"`, MOUNT_POINT);
     await berth.api.sandbox.stop.mutate({ id });
     await berth.api.sandbox.start.mutate({ id });
     expect(await berth.sh(id, 'find . -name berth.db -o -name address.json')).toBe('');
@@ -101,10 +111,10 @@ describe("Berth's data folder below the workspace", () => {
 
 describe('in place, .git', () => {
   test('takes no planted commondir, hook or setting, and git still reads', async () => {
-    await fails('echo ../evil > .git/commondir');
-    await fails('mkdir -p .git/hooks && echo x > .git/hooks/post-checkout');
-    await fails('git config core.fsmonitor evil');
-    await fails('mv .git .git2');
+    await fails('echo ../evil > .git/commondir', READ_ONLY);
+    await fails('mkdir -p .git/hooks && echo x > .git/hooks/post-checkout', READ_ONLY);
+    await fails('git config core.fsmonitor evil', READ_ONLY);
+    await fails('mv .git .git2', MOUNT_POINT);
     expect(existsSync(path.join(project, '.git/commondir'))).toBe(false);
     expect(await berth.sh(id, 'git log --format=%s -1 && git status --porcelain')).toContain('Change');
   });
@@ -112,19 +122,19 @@ describe('in place, .git', () => {
   test("stays read-only after the host's git has rewritten its config", async () => {
     git(project, 'config', 'berth.test', 'rewritten');
     expect(await berth.sh(id, 'git config berth.test')).toBe('rewritten');
-    await fails('echo "[core] fsmonitor = evil" >> .git/config');
+    await fails('echo "[core] fsmonitor = evil" >> .git/config', READ_ONLY);
   });
 
   test('of a submodule cannot be redirected', async () => {
-    await fails('echo "gitdir: ../../evil" > vendor/lib/.git');
-    await fails("node -e \"fs.renameSync('vendor', 'moved')\"");
+    await fails('echo "gitdir: ../../evil" > vendor/lib/.git', READ_ONLY);
+    await fails("node -e \"fs.renameSync('vendor', 'moved')\"", MOUNT_POINT);
     await berth.sh(id, 'echo edit >> vendor/lib/lib.txt');
   });
 
   test('cannot be made in a folder that has none, and leaves no trace', async () => {
     const plain = makeProject({ 'a.txt': 'a' }, { repository: false });
     const session = await berth.open(plain);
-    expect((await berth.run(session.id, 'git init')).code).toBeGreaterThan(0);
+    await fails('git init', READ_ONLY, session.id);
     await berth.api.sessions.remove.mutate({ id: session.id });
     expect(readdirSync(plain)).toEqual(['a.txt']);
   });
@@ -137,8 +147,8 @@ describe('in place, .git', () => {
       [worktree, thief].map((folder) => berth.open(folder, { inPlace: true })),
     );
     expect(await berth.sh(linked.id, 'git log --format=%s')).toBe('Start');
-    expect((await berth.run(linked.id, 'git commit --allow-empty -m x')).code).toBeGreaterThan(0);
-    expect((await berth.run(other.id, `ls ${library}`)).code).toBeGreaterThan(0);
+    await fails('git -c user.name=a -c user.email=a@b commit --allow-empty -m x', READ_ONLY, linked.id);
+    await fails(`ls ${library}`, /No such file or directory/, other.id);
   });
 });
 

@@ -1,14 +1,21 @@
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { specGenerator, unsharedFolder } from '../../src-main/engine/containers.ts';
+import { companionCreation } from '../../src-main/engine/companions.ts';
 import { endpointFromUrl } from '../../src-main/engine/endpoint.ts';
 import { factsFrom } from '../../src-main/engine/facts.ts';
 import { describePull } from '../../src-main/engine/images.ts';
 import { machineEndpoint } from '../../src-main/engine/machine.ts';
+import { unlabelledFile, unsharedFolder } from '../../src-main/engine/mountErrors.ts';
 import { createMachine, planMachine, sizeMachine } from '../../src-main/engine/newMachine.ts';
+import { enginePath } from '../../src-main/engine/paths.ts';
 import { podmanCandidates } from '../../src-main/engine/program.ts';
+import { shortImageNames } from '../../src-main/engine/shortNames.ts';
+import { confined, dockerApiObstacle, dockerOptions } from '../../src-main/engine/spec.ts';
 import { limitsFor } from '../../src-main/sandbox/environment.ts';
+import { hatchMounts } from '../../src-main/sandbox/hatch.ts';
+import { memoryFix } from '../../src-main/sandbox/troubles.ts';
 import { tempFolder, writeFiles } from '../support/project.ts';
 
 const info = ({
@@ -56,6 +63,120 @@ test('limits are applied only where the host can', () => {
   expect(factsFrom(info(), local).rlimits).toEqual({ nofile: 20000, nproc: 32768 });
 });
 
+test('the limit on processes stays the same when a reboot moves it a little', () => {
+  const nproc = (hard) =>
+    factsFrom(info(), { ...local, pidMax: 4194304, limits: `Max processes ${hard} ${hard} processes` })
+      .rlimits.nproc;
+  expect([62509, 62508].map(nproc)).toEqual([32768, 32768]);
+});
+
+describe('a path for the engine', () => {
+  test.each([
+    [
+      'win32',
+      'C:\\Users\\Zoë Li\\AppData\\Local\\berth\\Data\\kit',
+      '/mnt/c/Users/Zoë Li/AppData/Local/berth/Data/kit',
+    ],
+    ['win32', '\\\\?\\D:\\code\\app', '/mnt/d/code/app'],
+    ['win32', 'd:/code/app', '/mnt/d/code/app'],
+    [
+      'darwin',
+      '/Users/zoe/Library/Application Support/berth',
+      '/Users/zoe/Library/Application Support/berth',
+    ],
+    ['linux', '/home/zoe/a\\b:c', '/home/zoe/a\\b:c'],
+  ])('on %s, %s is %s', (platform, given, seen) => expect(enginePath(platform, given)).toBe(seen));
+
+  test.each(['\\\\nas\\code\\app', '\\\\wsl.localhost\\Ubuntu\\home\\zoe', '\\\\?\\UNC\\nas\\code'])(
+    '%s is refused',
+    (given) => expect(() => enginePath('win32', given)).toThrow('on no local drive'),
+  );
+
+  test('keeps every name of a Windows path', () => {
+    const names = fc.array(fc.stringMatching(/^[\w ,é$-]+$/), { minLength: 1 });
+    const keeps = (parts) =>
+      enginePath('win32', path.win32.join('E:\\', ...parts)) === `/mnt/e/${parts.join('/')}`;
+    fc.assert(fc.property(names, keeps));
+  });
+});
+
+describe('the Docker-compatible API', () => {
+  const plainImage = { volumes: [], entrypoint: ['docker-entrypoint.sh'], command: ['node'] };
+  const [linux, machine] = [factsFrom(info(), local), factsFrom(info(), null)];
+  const mounting = (source, facts, platform) =>
+    confined(
+      { command: ['sleep'], network: null, mounts: [{ kind: 'folder', source, target: '/workspace' }] },
+      facts,
+      platform,
+    );
+  const obstacle = (creation, facts, image = {}) =>
+    dockerApiObstacle(creation, { ...plainImage, ...image }, facts, (folder) => !folder.endsWith('gone'));
+
+  test.each([
+    ['linux', '/home/zoe/a, b', linux, '/home/zoe/a, b'],
+    ['darwin', '/Users/zoe/app', machine, '/Users/zoe/app'],
+    ['win32', 'C:\\Users\\zoe\\app', machine, '/mnt/c/Users/zoe/app'],
+  ])('makes an ordinary sandbox on %s', (platform, source, facts, seen) => {
+    const creation = mounting(source, facts, platform);
+    expect(obstacle(creation, facts)).toBeNull();
+    expect(dockerOptions(creation).HostConfig.Binds).toEqual([`${seen}:/workspace:rbind,nosuid,nodev,rw`]);
+  });
+
+  test('is passed over where it would make another container', () => {
+    const plain = mounting('/app', linux, 'linux');
+    expect(obstacle(mounting('/a:b', linux, 'linux'), linux)).toContain('colon');
+    expect(obstacle(mounting('/gone', linux, 'linux'), linux)).toContain('empty folder');
+    expect(obstacle(mounting('/Volumes/ssd/app', machine, 'darwin'), machine)).toContain('empty folder');
+    expect(obstacle(plain, { ...linux, ociRuntime: 'runc' })).toContain('runtime');
+    expect(obstacle(plain, linux, { volumes: ['/data'] })).toContain('VOLUME');
+    expect(obstacle(plain, linux, { volumes: ['/workspace'] })).toBeNull();
+    const companion = (more) => companionCreation({ beside: 'sandbox', env: {}, mounts: [], ...more }, linux);
+    expect(obstacle(companion({}), linux)).toBeNull();
+    expect(obstacle(companion({ entrypoint: [] }), linux)).toContain('entrypoint');
+    expect(obstacle(companion({}), linux, { entrypoint: [], command: ['/sbin/init'] })).toContain('cgroups');
+  });
+});
+
+test("a Containerfile's short image names are found, and no stage or full name", () => {
+  const file = [
+    '# FROM commented',
+    'ARG RUBY=3.3 BUN="oven/bun"',
+    'FROM --platform=$BUILDPLATFORM \\\r',
+    '  ruby:$RUBY-slim AS Base\r',
+    'from base as build',
+    'COPY --from=$BUN /bun /bun',
+    'COPY --chown=1 --from=0 /a /a',
+    'RUN --mount=type=bind,from=golang:1.24,target=/go python3 <<END',
+    'from os import path',
+    'END',
+    'FROM ghcr.io/a/b',
+    'FROM localhost/berth-base',
+    'FROM registry:5000/app',
+    'FROM $UNSET',
+    'FROM scratch',
+    'COPY --from=build / /',
+  ];
+  expect(shortImageNames(file.join('\n'))).toEqual(['ruby:3.3-slim', 'oven/bun', 'golang:1.24']);
+});
+
+test('under SELinux a sandbox gets no socket, and a file that cannot be labelled is named', async () => {
+  const facts = factsFrom(info({ selinuxEnabled: true }), local);
+  expect(await hatchMounts({ facts, endpoint: { cliOptions: [] } }, 'id')).toEqual([]);
+  for (const call of ['lsetxattr', 'lsetxattr(label=system_u:object_r:container_file_t:s0)'])
+    expect(unlabelledFile(new Error(`${call} /home/zoe/app/db: operation not permitted`)).message).toContain(
+      'cannot label /home/zoe/app/db for',
+    );
+  expect(unlabelledFile(new Error('setrlimit: operation not permitted'))).toBeNull();
+});
+
+test('advice on memory names what sets it on each platform', () => {
+  expect(memoryFix('darwin')).toContain('podman machine set');
+  expect(memoryFix('win32')).toContain('.wslconfig');
+  expect(memoryFix('linux')).not.toMatch(/machine|WSL/);
+  expect(sizeMachine(2 ** 34, 8, 'darwin').description).toContain('8 GB of memory, 6 cores');
+  expect(sizeMachine(2 ** 34, 8, 'win32').description).toContain('.wslconfig');
+});
+
 test('runc stands in where crun would refuse', () => {
   expect(factsFrom(info(), local).ociRuntime).toBeUndefined();
   expect(factsFrom(info(), { ...local, hybridCgroups: true }).ociRuntime).toBe('runc');
@@ -63,21 +184,22 @@ test('runc stands in where crun would refuse', () => {
 
 test('an SELinux host gets the shared label, never the private one or a change of owner', () => {
   const spec = { mounts: [{ kind: 'folder', source: '/a', target: '/workspace' }], network: null };
-  const options = (host) =>
-    specGenerator(spec, factsFrom(info({ selinuxEnabled: true }), host)).mounts[0].options;
+  const options = (host) => confined(spec, factsFrom(info({ selinuxEnabled: true }), host)).mounts[0].options;
   expect(options(local)).toEqual(['rbind', 'nosuid', 'nodev', 'rw', 'z']);
   expect(options(null)).not.toContain('z');
 });
 
 test('Podman is looked for where its installers put it, and never in a relative folder', () => {
-  expect(podmanCandidates('darwin', { PATH: '/usr/bin:.:bin' })).toEqual(
-    ['/usr/bin', '/opt/podman/bin', '/opt/homebrew/bin', '/usr/local/bin'].map(
-      (folder) => `${folder}/podman`,
-    ),
+  const mac = podmanCandidates('darwin', { PATH: '/usr/bin:.:bin' });
+  expect(mac.slice(0, 3)).toEqual(['/usr/bin/podman', '/opt/podman/bin/podman', '/opt/homebrew/bin/podman']);
+  const env = { ProgramFiles: 'C:\\Program Files', LOCALAPPDATA: 'C:\\Users\\zoe\\AppData\\Local' };
+  expect(podmanCandidates('win32', env)).toEqual(
+    expect.arrayContaining([
+      'C:\\Program Files\\Podman\\podman.exe',
+      'C:\\Program Files\\RedHat\\Podman\\podman.exe',
+      'C:\\Users\\zoe\\AppData\\Local\\Programs\\Podman\\podman.exe',
+    ]),
   );
-  expect(podmanCandidates('win32', { ProgramFiles: 'C:\\Program Files' })).toEqual([
-    'C:\\Program Files\\RedHat\\Podman\\podman.exe',
-  ]);
 });
 
 test('CONTAINER_HOST names a socket or a TCP port', () => {
@@ -94,15 +216,21 @@ test("a pull's progress is told in tenths", () => {
 
 // No Podman machine runs on Linux, so a script answers in the documented format.
 describe('a Podman machine', () => {
-  function scripted(machines) {
+  const { signal } = new AbortController();
+  /** Every list after the first gives `later`. */
+  function scripted(machines, later = machines) {
     const folder = tempFolder();
-    const ConnectionInfo = { PodmanSocket: { Path: '/tmp/m.sock' }, PodmanPipe: { Path: '\\\\.\\pipe\\m' } };
+    const ConnectionInfo = {
+      PodmanSocket: { Path: path.join(folder, 'm.sock') },
+      PodmanPipe: { Path: '\\\\.\\pipe\\m' },
+    };
     writeFiles(folder, {
       list: machines,
+      later,
       inspect: [{ Name: 'dev', Rootful: true, ConnectionInfo }],
       start: '',
       init: '',
-      podman: '#!/bin/sh\ncd "$(dirname "$0")"; echo "$@" >> calls; cat "$2"\n',
+      podman: '#!/bin/sh\ncd "$(dirname "$0")"; echo "$@" >> calls; cat "$2" || exit; cp later list\n',
     });
     chmodSync(path.join(folder, 'podman'), 0o755);
     return {
@@ -116,18 +244,36 @@ describe('a Podman machine', () => {
       { Name: 'other', Running: false },
       { Name: 'dev*', Default: true, Running: false },
     ]);
-    expect(await machineEndpoint(program, 'darwin')).toEqual({
-      api: { socketPath: '/tmp/m.sock' },
+    expect(await machineEndpoint(program, 'darwin', signal)).toEqual({
+      api: { socketPath: path.join(program, '../m.sock') },
       cliOptions: ['--connection', 'dev-root'],
     });
     expect(calls()).toContain('machine start dev\n');
+  });
+
+  test('that another program is starting is waited for', async () => {
+    const running = [{ Name: 'dev', Running: true }];
+    const starting = scripted(
+      [
+        { Name: 'other', Default: true, Running: false },
+        { Name: 'dev', Running: false, Starting: true },
+      ],
+      running,
+    );
+    await machineEndpoint(starting.program, 'darwin', signal);
+    expect(starting.calls().match(/list|start|other/g)).toEqual(['list', 'list']);
+    const overtaken = scripted([{ Name: 'dev', Running: false }], running);
+    const broken = scripted([{ Name: 'dev', Running: false }]);
+    for (const { program } of [overtaken, broken]) rmSync(path.join(program, '../start'));
+    expect((await machineEndpoint(overtaken.program, 'darwin', signal)).cliOptions).toContain('dev-root');
+    await expect(machineEndpoint(broken.program, 'darwin', signal)).rejects.toThrow('start` failed');
   });
 
   test('is created, sized from the host, only where there is none', async () => {
     const sizes = [4, 16, 128].map((gb) => sizeMachine(gb * 2 ** 30, gb / 2));
     expect(sizes.map(({ memoryMb, cpus }) => `${memoryMb} ${cpus}`)).toEqual(['2048 2', '8192 6', '16384 8']);
     const [missing, present] = [scripted([]), scripted([{ Name: 'dev', Running: false }])];
-    await expect(machineEndpoint(missing.program, 'darwin')).rejects.toThrow('no machine');
+    await expect(machineEndpoint(missing.program, 'darwin', signal)).rejects.toThrow('no machine');
     expect(missing.calls()).not.toContain('init');
     const { memoryMb, cpus } = await planMachine(missing.program);
     await Promise.all([createMachine(missing.program), createMachine(present.program)]);
@@ -143,11 +289,19 @@ describe('a Podman machine', () => {
     const folder = tempFolder();
     expect(explain(folder).message).toBe(`The folder ${folder} is not shared with the Podman machine.`);
     expect(explain(path.join(folder, 'gone'))).toBeNull();
+    const mounts = [{ kind: 'folder', source: 'Z:\\app', target: '/workspace' }];
+    for (const said of [
+      'statfs /mnt/z/app: no such file or directory',
+      'making volume mountpoint for volume /mnt/z/app: mkdir /mnt/z: permission denied',
+    ])
+      expect(unsharedFolder(new Error(said), mounts, 'win32', () => true).message).toContain(
+        'Z:\\app is not shared',
+      );
   });
 
   test('is left alone when it runs, and gives its pipe on Windows', async () => {
     const { program, calls } = scripted([{ Name: 'dev', Running: true }]);
-    expect((await machineEndpoint(program, 'win32')).api).toEqual({ socketPath: '\\\\.\\pipe\\m' });
+    expect((await machineEndpoint(program, 'win32', signal)).api).toEqual({ socketPath: '\\\\.\\pipe\\m' });
     expect(calls()).not.toContain('start');
   });
 });

@@ -5,7 +5,7 @@ import { describeProblem, EXIT, print } from '../output.ts';
 export function addDoctorCommand(program: Command): void {
   program
     .command('doctor')
-    .description('check Podman, the image and a real container start')
+    .description('check that Podman can do all that a session needs')
     .option('--fix', 'build the default image if it is missing')
     .action(async ({ fix }: { fix?: boolean }) => {
       const [{ Engine }, { diagnose }] = await Promise.all([
