@@ -105,7 +105,7 @@ export function addProjectCommands(program: Command): void {
       const { createMissingMachine, missingMachine } = await import('../../engine/newMachine.ts');
       const plan = await missingMachine();
       if (!plan) return note('No Podman machine is missing.');
-      const question = `Create a Podman machine with ${plan.memoryMb / 1024} GB of memory and ${plan.cpus} cores?`;
+      const question = `Create a Podman machine with ${plan.description}?`;
       if (!yes && !(await confirm(question))) throw new BerthError('cancelled', 'No machine was created.');
       await createMissingMachine();
     });
