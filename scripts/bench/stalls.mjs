@@ -40,8 +40,7 @@ export async function stalls(bench) {
   await measure(`a flood of ${LOG_LINES.toLocaleString('en')} log lines`, async () => {
     await inside('touch /tmp/flood');
     await until(
-      async () =>
-        (await api.services.tail.query({ id, source: 'flood', lines: 1 }))[0].text === `${LOG_LINES}`,
+      async () => (await api.services.tail.query({ id, service: 'flood', lines: 1 })) === `${LOG_LINES}\n`,
     );
   });
 }

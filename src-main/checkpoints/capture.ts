@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../common/errors.ts';
+import { giveWay, isTurnOver } from '../common/pace.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Objects } from './objects.ts';
 import { below, type Entry, hasTree, type Scope } from './tree.ts';
@@ -22,12 +23,10 @@ const common = {
   gid: z.int().min(0).optional(),
   mtime: z.int().optional(),
 };
-const entriesSchema = z.array(
-  z.union([
-    z.object({ ...common, kind: z.enum(['file', 'pieces', 'folder']), ref: hash }),
-    z.object({ ...common, kind: z.enum(['link', 'unkept']), ref: z.string().max(MAX_WAY_BYTES) }),
-  ]),
-);
+const entrySchema = z.discriminatedUnion('kind', [
+  z.object({ ...common, kind: z.enum(['file', 'pieces', 'folder']), ref: hash }),
+  z.object({ ...common, kind: z.enum(['link', 'unkept']), ref: z.string().max(MAX_WAY_BYTES) }),
+]);
 
 interface Place {
   way: string;
@@ -64,11 +63,16 @@ export async function capture(
     const batch = folders.slice(next, next + FOLDERS_PER_CALL);
     next += batch.length;
     const input = { root, exact, ways: batch.map(({ way }) => way) };
-    const schema = z.array(entriesSchema).length(batch.length);
+    // Entries are checked one by one below, since there can be very many.
+    const schema = z.array(z.array(z.unknown())).length(batch.length);
     const { result } = await handle.call('snapshot.folders', input, schema, { signal });
-    batch.forEach((folder, index) => {
-      folder.entries = result[index] ?? [];
-      for (const [place, entry] of folder.entries.entries()) {
+    for (const [index, folder] of batch.entries()) {
+      folder.entries = [];
+      for (const [place, sent] of (result[index] ?? []).entries()) {
+        if (isTurnOver()) await giveWay();
+        const entry = entrySchema.safeParse(sent).data;
+        if (!entry) throw new BerthError('failed', 'The sandbox sent a reply that makes no sense.');
+        folder.entries.push(entry);
         const way = below(folder.way, entry.name);
         total.entries++;
         checkLimits(way);
@@ -78,7 +82,7 @@ export async function capture(
           folder.entry.kind === 'pieces' ? { way: folder.way, entry, piece: place } : { way, entry },
         );
       }
-    });
+    }
   }
 
   const gone = new Set<Entry>();
@@ -93,15 +97,16 @@ export async function capture(
     tally.bytes += data.length;
     checkLimits();
     let offset = 0;
-    await Promise.all(
-      batch.map(async ({ entry }, index) => {
-        const length = result[index] ?? null;
-        if (length === null) return void gone.add(entry);
-        const bytes = data.subarray(offset, (offset += length));
-        entry.size = bytes.length;
-        entry.ref = await objects.putBlob(bytes);
-      }),
-    );
+    for (const [index, { entry }] of batch.entries()) {
+      const length = result[index] ?? null;
+      if (length === null) {
+        gone.add(entry);
+        continue;
+      }
+      const bytes = data.subarray(offset, (offset += length));
+      entry.size = bytes.length;
+      entry.ref = await objects.putBlob(bytes);
+    }
   }
 
   for (const { entry, entries = [] } of folders.reverse())

@@ -1,8 +1,10 @@
+import { subtle } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { open, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import { randomId, sha256 } from '../common/hash.ts';
+import { giveWay, isTurnOver } from '../common/pace.ts';
 import { type Entry, encodeTree } from './tree.ts';
 
 /** Up to this size, trips through the thread pool cost more than the write. */
@@ -11,6 +13,12 @@ const SMALL_BYTES = 256 * 1024;
 /** Systems write their caches out within half of this. */
 const UNWRITTEN_MS = 60_000;
 const FLUSHED_AT_ONCE = 32;
+
+/** A large object is hashed in the thread pool. */
+async function hashOf(bytes: Uint8Array | string): Promise<string> {
+  if (typeof bytes === 'string' || bytes.length <= SMALL_BYTES) return sha256(bytes);
+  return Buffer.from(await subtle.digest('SHA-256', bytes as Uint8Array<ArrayBuffer>)).toString('hex');
+}
 
 type Kind = 'blobs' | 'trees';
 
@@ -30,7 +38,8 @@ export class Objects {
   }
 
   async #put(kind: Kind, bytes: Uint8Array | string): Promise<string> {
-    const hash = sha256(bytes);
+    if (isTurnOver()) await giveWay();
+    const hash = await hashOf(bytes);
     if (this.has(kind, hash)) return hash;
     const file = this.#file(kind, hash);
     const temporary = `${file}.${randomId()}`;
@@ -68,7 +77,7 @@ export class Objects {
 
   async #get(kind: Kind, hash: string): Promise<Buffer> {
     const bytes = await readFile(this.#file(kind, hash)).catch(nullIfMissing);
-    if (bytes && sha256(bytes) === hash) return bytes;
+    if (bytes && (await hashOf(bytes)) === hash) return bytes;
     // A power cut can leave an object short. Without it, the next snapshot that needs it stores it anew.
     await rm(this.#file(kind, hash), { force: true });
     throw new BerthError('not-found', "Part of Berth's record of these files is missing or damaged.");

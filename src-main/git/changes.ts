@@ -1,3 +1,4 @@
+import { giveWay, isTurnOver } from '../common/pace.ts';
 import { fieldToName, nulFields } from '../files/names.ts';
 
 export const MODE = {
@@ -65,11 +66,12 @@ function words(row: string, count: number): [string[], string] {
 }
 
 /** Reads `git status --porcelain=v2 --branch -z`. */
-export function parseStatus(output: Buffer) {
+export async function parseStatus(output: Buffer) {
   const headers: Record<string, string> = {};
   const [staged, unstaged] = [[], []] as [Change[], Change[]];
   const fields = nulFields(output).values();
   for (const row of fields) {
+    if (isTurnOver()) await giveWay();
     if (row[0] === '#') {
       const [[, name = ''], value] = words(row, 2);
       headers[name] = value;
@@ -115,11 +117,12 @@ export function parseStatus(output: Buffer) {
 }
 
 /** Reads `git diff --raw -z`, with the counts of `--numstat` where they follow. A binary file has none. */
-export function parseRawDiff(output: Buffer) {
+export async function parseRawDiff(output: Buffer) {
   const changes = new Map<string, Change & { added?: number; removed?: number }>();
   const fields = nulFields(output).values();
   const nextName = () => fieldToName(fields.next().value ?? '');
   for (const row of fields) {
+    if (isTurnOver()) await giveWay();
     if (row[0] === ':') {
       const [oldMode, newMode, oldId, newId, [letter = ''] = ''] = row.slice(1).split(' ');
       const oldPath = 'RC'.includes(letter) ? nextName() : undefined;

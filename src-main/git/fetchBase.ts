@@ -61,7 +61,7 @@ export async function fetchBase(job: Job, { source, folder, prefix, commit, newe
   );
   if (hadTree && had !== newest) {
     const differences = await inClone(['diff-tree', '-r', '-z', '--raw', '--no-abbrev', hadTree, newest]);
-    for (const { path: name, after: version } of parseRawDiff(differences))
+    for (const { path: name, after: version } of await parseRawDiff(differences))
       if (version && unchanged(name))
         overrides.set(name, { mode: version.mode, id: objectId(version.id ?? '') });
   }

@@ -159,7 +159,9 @@ export async function bringIn(
       id,
     ];
     const { stdout } = await tryGitInside(handle, args, { folder });
-    return new Map(parseRawDiff(stdout).map(({ path, oldPath }) => [prefix + path, prefix + oldPath]));
+    return new Map(
+      (await parseRawDiff(stdout)).map(({ path, oldPath }) => [prefix + path, prefix + oldPath]),
+    );
   };
   return {
     snapshot,

@@ -42,7 +42,7 @@ export function filesOf(store: Quarantine, id: string): Promise<Map<string, Vers
 export async function changesBetween(store: Quarantine, from: string, to: string) {
   const options = ['-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--ignore-submodules=none'];
   const raw = await store.bytes(['diff-tree', ...options, from, to]);
-  return new Map(parseRawDiff(raw).map((change) => [change.path, change]));
+  return new Map((await parseRawDiff(raw)).map((change) => [change.path, change]));
 }
 
 /** The sizes of those objects that are there. */

@@ -1,4 +1,5 @@
 import { sha256 } from '../common/hash.ts';
+import { giveWay, isTurnOver } from '../common/pace.ts';
 import { stampsOf } from '../files/files.ts';
 import { fieldToName, nulFields } from '../files/names.ts';
 import type { Handle } from '../sandbox/handle.ts';
@@ -44,7 +45,8 @@ async function workingChanges(handle: Handle, base: string, within = '', depth =
   ]);
   const conflicts = new Set(nulFields(unmerged).map((row) => fieldToName(row.slice(row.indexOf('\t') + 1))));
   const changes: Reviewed[] = [];
-  for (const each of parseRawDiff(diff)) {
+  for (const each of await parseRawDiff(diff)) {
+    if (isTurnOver()) await giveWay();
     const path = within + each.path;
     const change = {
       ...each,
@@ -87,13 +89,15 @@ export async function readReview(handle: Handle, session: Session) {
     handle,
     listed.map(({ path }) => path),
   );
+  const files: (Reviewed & { stamp: string })[] = [];
+  for (const [index, file] of listed.entries()) {
+    if (isTurnOver()) await giveWay();
+    files.push({ ...file, stamp: sha256(JSON.stringify([file, stamps[index]])).slice(0, 12) });
+  }
   return {
     kind: 'repository' as const,
     /** `stamp` changes whenever the file's diff does. */
-    files: listed.map((file, index) => ({
-      ...file,
-      stamp: sha256(JSON.stringify([file, stamps[index]])).slice(0, 12),
-    })),
+    files,
     unlisted: all.length - listed.length,
     added: all.reduce((sum, { added = 0 }) => sum + added, 0),
     removed: all.reduce((sum, { removed = 0 }) => sum + removed, 0),

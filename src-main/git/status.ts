@@ -47,7 +47,7 @@ export async function readStatus(handle: Handle, session: Session) {
   ]);
   if (result.code !== 0) return whyNoGit(session, result);
   refreshed.add(handle);
-  const { staged, unstaged: listed, ...rest } = parseStatus(result.stdout);
+  const { staged, unstaged: listed, ...rest } = await parseStatus(result.stdout);
   const unstaged = await withoutUnchanged(session, listed);
   return {
     kind: 'repository' as const,

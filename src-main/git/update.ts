@@ -18,7 +18,7 @@ const isAncestor = async (handle: Handle, commit: string) =>
 /** A submodule that stayed behind would land as a change that takes the update back. Gives those that did stay. */
 async function moveSubmodules(handle: Handle, from: string, to: string, within = ''): Promise<string[]> {
   const behind: string[] = [];
-  const changes = parseRawDiff(
+  const changes = await parseRawDiff(
     await gitInside(handle, ['diff-tree', '-r', '-z', '--raw', '--no-abbrev', from, to], { folder: within }),
   );
   for (const { path: name, before, after } of changes) {

@@ -5,12 +5,16 @@ import { z } from 'zod';
 import type { Changes } from '../common/changes.ts';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
+import { giveWay, isTurnOver } from '../common/pace.ts';
 import { Queue } from '../common/queue.ts';
 import type { Sandboxes } from '../sandbox/sandboxes.ts';
 import { notReady } from '../sandbox/state.ts';
 import type { Service } from '../sessions/settings.ts';
 import type { SessionStore } from '../store/sessions.ts';
 import type { Logs } from './logs.ts';
+
+/** Even as the shortest lines, this much is logged within a few milliseconds. */
+const LOGGED_AT_ONCE_BYTES = 16 * 1024;
 
 export type ServiceState =
   { kind: 'running' } | { kind: 'stopping' } | { kind: 'stopped' } | { kind: 'exited'; code: number };
@@ -172,13 +176,19 @@ export class Services {
     const body = new PassThrough();
     const cancel = new AbortController();
     const decoder = new StringDecoder();
+    async function onOutput(chunk: Buffer): Promise<void> {
+      for (let at = 0; at < chunk.length; at += LOGGED_AT_ONCE_BYTES) {
+        if (isTurnOver()) await giveWay();
+        say(decoder.write(chunk.subarray(at, at + LOGGED_AT_ONCE_BYTES)));
+      }
+    }
     sayLine(`$ ${command}`);
     const ended = this.sandboxes
       .of(id)
       .handle.run(
         // One pipe for both keeps output and errors in the order in which they were written.
         { argv: ['sh', '-c', 'exec sh -c "$0" 2>&1', command], cwd, env },
-        { body, background: true, signal: cancel.signal, onOutput: (chunk) => say(decoder.write(chunk)) },
+        { body, background: true, signal: cancel.signal, onOutput },
       )
       .catch((error) => {
         const { code, message } = problemOf(error);

@@ -46,12 +46,12 @@ test("git's lists are read for any names", async () => {
     .filter((name) => !(name.includes('é') && name.includes('\u{10ffe9}')));
   const id = 'a'.repeat(40);
   await fc.assert(
-    fc.property(names, names, (from, to) => {
-      const status = parseStatus(
+    fc.asyncProperty(names, names, async (from, to) => {
+      const status = await parseStatus(
         nameToBytes(`2 R. N... 100644 100644 100644 ${id} ${id} R100 ${to}\0${from}\0? ${from}\0`),
       );
       expect(status).toMatchObject({ staged: [{ path: to, oldPath: from }], unstaged: [{ path: from }] });
-      const diff = parseRawDiff(
+      const diff = await parseRawDiff(
         nameToBytes(`:100644 100644 ${id} ${id} R90\0${from}\0${to}\0` + `1\t2\t\0${from}\0${to}\0`),
       );
       expect(diff).toMatchObject([{ path: to, oldPath: from, added: 1, removed: 2 }]);
