@@ -1,5 +1,5 @@
 import { constants } from 'node:fs';
-import { open, readFile } from 'node:fs/promises';
+import { link, open, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { WORKSPACE } from './layout.ts';
@@ -16,6 +16,9 @@ async function memoryKills(): Promise<number> {
 
 /** Raises a file event and changes nothing. Gives whether the file is there. */
 async function stir(file: string): Promise<boolean> {
+  // A shared folder remembers for a while which file a name leads to, and many editors save by replacing the file.
+  // A try to create that name makes the kernel ask the host again. This one always fails, as it crosses devices.
+  await link('/dev/null', file).catch(() => {});
   try {
     await using handle = await open(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     await handle.chmod((await handle.stat()).mode);

@@ -1,9 +1,10 @@
-import { lstatSync, watch } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { logged } from '../common/log.ts';
 import { parentsOf } from '../common/paths.ts';
 import type { Foundation } from '../foundation.ts';
+import { watchTree } from './watchTree.ts';
 
 /** An editor's save is several events. */
 const GATHER_MS = 30;
@@ -62,14 +63,18 @@ export class FileEvents {
           .call('workspace.stir', { ways }, z.null(), { background: true })
           .catch(logged(`Passing file events to ${id}`));
     };
-    watch(workspace.path, { recursive: true, signal }, (_, name) => {
-      const way = name?.split(path.sep).join('/');
-      if (!way || /(^|\/)(\.git|node_modules)(\/|$)/.test(way) || pending.size >= MAX_PENDING) return;
-      if ([way, ...parentsOf(way)].some((each) => own.has(each))) return;
-      pending.add(way);
-      if (!gathering) setTimeout(flush, GATHER_MS);
-      gathering = true;
-    }).on('error', logged(`Watching the files of ${id}`));
+    watchTree(workspace.path, {
+      signal,
+      skips: (name) =>
+        /(^|\/)(\.git|node_modules)(\/|$)/.test(name) ||
+        [name, ...parentsOf(name)].some((each) => own.has(each)),
+      changed: (name) => {
+        if (pending.size >= MAX_PENDING) return;
+        pending.add(name);
+        if (!gathering) setTimeout(flush, GATHER_MS);
+        gathering = true;
+      },
+    });
     this.#flushes.set(id, flush);
     signal.addEventListener('abort', () => this.#flushes.get(id) === flush && this.#flushes.delete(id));
   }

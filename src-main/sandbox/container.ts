@@ -29,7 +29,8 @@ export async function startSandboxContainer(work: Work, environment: Environment
   const { podman, home } = work;
   const { id, workspace, settings, restoring } = work.session();
   const name = sandboxName(home, id);
-  const [inWorkspace, runtime, hatch, network, found] = await allOrFirstError([
+  const wantedImage = restoring?.to.image ?? environment.image;
+  const [inWorkspace, runtime, hatch, network, found, hasImage] = await allOrFirstError([
     workspaceMounts(podman, workspace, settings.copy).then(async (shown) => [
       ...shown,
       ...(await privateMounts(podman, workspace.path, environment.folders)),
@@ -38,6 +39,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
     hatchMounts(podman, id),
     sessionNetwork(work),
     inspectContainer(podman, name),
+    imageId(podman, wantedImage),
   ]);
   const mounts = [...inWorkspace, ...runtime, ...hatch, ...gitMounts(environment.git)];
   const hosts = Object.keys(settings.companions);
@@ -53,11 +55,9 @@ export async function startSandboxContainer(work: Work, environment: Environment
 
   // Mounts, names, limits and the kind of network are fixed when a container is made. What was installed in it moves along.
   const startAnew = async () => {
-    const image = sameImage
-      ? await commitContainer(podman, name)
-      : (restoring?.to.image ?? environment.image);
+    const image = sameImage ? await commitContainer(podman, name) : wantedImage;
     if (sameImage) work.claims.claim(id, [{ kind: 'image', name: image }]);
-    else if (!(await imageId(podman, image))) throw environmentLost();
+    else if (!hasImage) throw environmentLost();
     if (found) await removeContainer(podman, name);
     const { limits } = environment;
     await startInNetworkMode(work, network === null, async (first) => {
