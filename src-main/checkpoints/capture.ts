@@ -71,7 +71,8 @@ export async function capture(
       for (const [place, sent] of (result[index] ?? []).entries()) {
         if (isTurnOver()) await giveWay();
         const entry = entrySchema.safeParse(sent).data;
-        if (!entry) throw new BerthError('failed', 'The sandbox sent a reply that makes no sense.');
+        if (!entry)
+          throw new BerthError('failed', 'The sandbox listed a file whose name or details make no sense.');
         folder.entries.push(entry);
         const way = below(folder.way, entry.name);
         total.entries++;

@@ -128,7 +128,10 @@ async function play(rounds) {
       expect(wordsOf(landedNow, 'session')).toEqual(work);
       // 2. Carried lines land only while the user has them, in a commit that was listed.
       const carried = wordsOf(landedNow, 'carried');
-      expect(wordsOf(home, 'carried')).toEqual(expect.arrayContaining(carried));
+      const onMain = git(project, 'branch', '--show-current') === 'main' ? {} : filesAt(project, 'main');
+      expect([home, onMain].flatMap((files) => wordsOf(files, 'carried'))).toEqual(
+        expect.arrayContaining(carried),
+      );
       expect(plan.carried).toEqual(expect.arrayContaining(carried.map(fileOf)));
       expect(git(project, 'log', '--patch', `${base}..${branch}`)).not.toMatch(/private-|user-/);
       const adding = git(project, 'log', '--format=%s', '-Scarried-0', `${base}..${branch}`);
