@@ -5,6 +5,7 @@ import { openRelay } from './external/relay.ts';
 import { contextOf } from './model/servers.ts';
 import type { Parts } from './parts.ts';
 import { networkOf } from './permissions.ts';
+import type { Records } from './records.ts';
 import { type Model, noModel } from './settings.ts';
 
 interface Resident {
@@ -24,7 +25,7 @@ export class Agents {
   readonly #residents = new Map<string, Resident>();
   readonly #seen = new Map<string, Map<string, string>>();
 
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly parts: Parts & { records: Records }) {
     const forget = (id: string) => {
       this.dismiss(id);
       this.#seen.delete(id);
@@ -54,10 +55,18 @@ export class Agents {
       import('./connection.ts'),
       import('./builtin/agent.ts'),
     ]);
-    const { sandboxes, sessions, chat, artifacts, attachments } = this.parts;
+    const { sandboxes, sessions, chat, artifacts, attachments, records } = this.parts;
     const seen = this.#seen.get(id) ?? new Map<string, string>();
     this.#seen.set(id, seen);
-    const reach = { id, handle: sandboxes.of(id).handle, bench: this.parts, artifacts, attachments, seen };
+    const reach = {
+      id,
+      handle: sandboxes.of(id).handle,
+      bench: this.parts,
+      artifacts,
+      attachments,
+      records,
+      seen,
+    };
     const session = sessions.get(id);
     const app = builtInAgent({
       reach,

@@ -30,7 +30,9 @@ export function openAgent(tools: Tools, stack: AsyncDisposableStack, vault?: Vau
   const parts = { ...tools, ...own, ...recording };
   const [permissions, records] = [new Permissions(parts), new Records(parts)];
   announcePreviews(parts);
-  const turns = stack.use(new Turns({ ...parts, permissions, records, agents: new Agents(parts) }));
+  const turns = stack.use(
+    new Turns({ ...parts, permissions, records, agents: new Agents({ ...parts, records }) }),
+  );
   return {
     ...own,
     permissions,

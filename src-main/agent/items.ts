@@ -87,7 +87,7 @@ export interface EndItem {
   /** `after` was taken only when the sandbox next started. */
   late?: boolean;
   files: number;
-  /** What the user saved during the turn: by path, a snapshot of the last contents. */
+  /** What the user saved, moved or deleted during the turn: by path, a snapshot of what was last there. */
   saved?: Record<string, string>;
   undone?: Undone;
   /** Set when it is undone: the checkpoint before it, if installed packages are no longer as they were there. */

@@ -1,8 +1,14 @@
+import { posix } from 'node:path';
 import type { Difference } from '../checkpoints/difference.ts';
 import { workScope } from '../checkpoints/scopes.ts';
 import { type Entry, type Scope, toText } from '../checkpoints/tree.ts';
 import { BerthError } from '../common/errors.ts';
+import { logged } from '../common/log.ts';
+import { parentsOf } from '../common/paths.ts';
+import { isCache, sourceFolders } from '../deletion/caches.ts';
+import { fieldToName } from '../files/names.ts';
 import { decodeText } from '../files/text.ts';
+import { tryGitInside } from '../git/inside.ts';
 import { WORKSPACE } from '../guest/layout.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import { headline } from './clip.ts';
@@ -24,6 +30,18 @@ const filesIn = (differences: Difference[]) =>
     .map(({ way, from, to }) => ({ way, from: leaf(from), to: leaf(to) }))
     .filter(({ from, to }) => from || to);
 
+type Saved = Record<string, string>;
+
+/** A later change to a folder replaces those in it. */
+export const withLater = (earlier: Saved | undefined, later: Saved = {}): Saved => ({
+  ...Object.fromEntries(
+    Object.entries(earlier ?? {}).filter(
+      ([path]) => !parentsOf(path).some((each) => Object.hasOwn(later, each)),
+    ),
+  ),
+  ...later,
+});
+
 /** The snapshots that a turn's record needs. */
 export const treesOfTurn = ({ before, after, saved = {} }: RowOf<'end'>): string[] =>
   [before ?? [], after ?? [], Object.values(saved)].flat();
@@ -31,6 +49,8 @@ export const treesOfTurn = ({ before, after, saved = {} }: RowOf<'end'>): string
 /** The workspace before and after each turn: what Last turn shows and Undo turn reverses. */
 export class Records {
   #turns = 0;
+  /** By session: the workspace as the agent's last tool left it. */
+  readonly #leftByAgent = new Map<string, string>();
 
   constructor(private readonly parts: Parts) {}
 
@@ -117,28 +137,110 @@ export class Records {
   }
 
   /** Runs a save of the user's. What is saved during a turn is no part of it, so Undo turn keeps it. */
-  async userSave<Result extends { path: string; bytes: Uint8Array }>(
+  userSave<Result extends { path: string; bytes: Uint8Array }>(
     id: string,
     save: () => Promise<Result>,
   ): Promise<Result> {
-    const { chat, snapshots, changes } = this.parts;
+    return this.#asUser(id, save, async ({ path, bytes }) =>
+      this.#isRecorded(id, path) ? { [path]: await this.parts.snapshots.takeText(id, WORKSPACE, bytes) } : {},
+    );
+  }
+
+  /** The same for a move or a deletion in the file tree, which changes these paths and all below them. */
+  userChange<Result>(id: string, paths: string[], change: () => Promise<Result>): Promise<Result> {
+    return this.#asUser(id, change, async () => {
+      // Where the workspace cannot be recorded, the turn cannot be undone either.
+      const tree = await this.take(id, this.parts.sandboxes.of(id).handle).catch(logged(`Recording ${id}`));
+      const recorded = paths
+        .map((path) => posix.join(path, '.'))
+        .filter((path) => this.#isRecorded(id, path));
+      return tree ? this.#entries(id, tree, recorded) : {};
+    });
+  }
+
+  /**
+   * In place, the user's own editor writes to the workspace too. Between this and its disposal, only what changes
+   * while `agentWrites` runs is the turn's. `start` is the workspace now.
+   */
+  followOutsideEdits(id: string, start: string | null): AsyncDisposable {
+    this.#leftByAgent.delete(id);
+    if (start && this.parts.sessions.get(id).workspace.kind === 'in-place') this.#leftByAgent.set(id, start);
+    return { [Symbol.asyncDispose]: () => this.#noteOutsideEdits(id) };
+  }
+
+  /** Runs a tool that may change files. */
+  async agentWrites<Result>(id: string, run: () => Promise<Result>): Promise<Result> {
+    if (!this.#leftByAgent.has(id)) return run();
+    await this.#noteOutsideEdits(id);
+    try {
+      return await run();
+    } finally {
+      const tree = await this.#takeIfReady(id);
+      if (tree) this.#leftByAgent.set(id, tree);
+    }
+  }
+
+  async #takeIfReady(id: string) {
+    const { sessions, sandboxes } = this.parts;
+    if (!sessions.has(id) || sessions.get(id).state.kind !== 'ready') return null;
+    return this.take(id, sandboxes.of(id).handle).catch(logged(`Recording ${id}`));
+  }
+
+  async #noteOutsideEdits(id: string): Promise<void> {
+    const { snapshots } = this.parts;
+    const left = this.#leftByAgent.get(id);
+    this.#leftByAgent.delete(id);
+    const now = left && (await this.#takeIfReady(id));
+    if (!left || !now || now === left) return;
+    const differences = await snapshots.compare(left, now);
+    // Databases, logs and build output are written by the app.
+    const databases = await snapshots.databases(left, now, differences);
+    const inDatabase = new Set(databases.flatMap(({ members }) => members.map(({ way }) => way)));
+    const changed = filesIn(differences).flatMap(({ way }) => (inDatabase.has(way) ? [] : fieldToName(way)));
+    const sources = await sourceFolders(changed, (args, body) =>
+      tryGitInside(this.parts.sandboxes.of(id).handle, args, { body }),
+    ).catch(() => undefined);
+    const paths = changed.filter((path) => !isCache(path, sources));
+    await this.#asUser(
+      id,
+      async () => {},
+      () => this.#entries(id, now, paths),
+    );
+  }
+
+  async #entries(id: string, tree: string, paths: string[]): Promise<Saved> {
+    const entries: [string, string][] = [];
+    for (const path of paths)
+      entries.push([path, await this.parts.snapshots.takeEntry(id, WORKSPACE, tree, path)]);
+    return Object.fromEntries(entries);
+  }
+
+  #isRecorded(id: string, path: string): boolean {
+    const { skipNames, skipWays } = this.#scope(id);
+    return (
+      !path.split('/').some((name) => skipNames.includes(name)) &&
+      !skipWays.some((each) => path.startsWith(`${each}/`))
+    );
+  }
+
+  async #asUser<Result>(
+    id: string,
+    change: () => Promise<Result>,
+    record: (result: Result) => Promise<Saved>,
+  ): Promise<Result> {
+    const { chat, changes } = this.parts;
     // The record of a turn that was cut short is still open.
     const isOpen = (turn?: RowOf<'end'>) => Boolean(turn?.before && !turn.after);
     const inTurn = () => chat.state(id).running !== null || isOpen(this.turn(id));
     const [began, lastEnd] = [inTurn(), this.turn(id)?.seq];
-    const result = await save();
-    const { path, bytes } = result;
-    const { skipNames, skipWays } = this.#scope(id);
-    const recorded =
-      !path.split('/').some((name) => skipNames.includes(name)) &&
-      !skipWays.some((each) => path.startsWith(`${each}/`));
-    if (!recorded || !(began || inTurn())) return result;
+    const result = await change();
+    const saved = began || inTurn() ? await record(result) : {};
+    if (Object.keys(saved).length === 0) return result;
 
-    const saved = { [path]: await snapshots.takeText(id, WORKSPACE, bytes) };
     const [state, turn] = [chat.state(id), this.turn(id)];
-    if (state.running) chat.setState(id, { saved: { ...state.saved, ...saved } });
+    if (state.running) chat.setState(id, { saved: withLater(state.saved, saved) });
     if (turn && (!state.running || turn.seq !== lastEnd)) {
-      chat.put(id, { ...turn, saved: { ...turn.saved, ...saved } });
+      chat.put(id, { ...turn, saved: withLater(turn.saved, saved) });
       changes.announce('agent.turn', id);
     }
     return result;

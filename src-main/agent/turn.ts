@@ -107,6 +107,8 @@ export async function runTurn(
     // A retry and the try before it are one change, unless somebody worked in between.
     note({ before: now && now === failed?.after && !failed.undone ? failed.before : now });
 
+    // Another agent does not say reliably when it writes.
+    await using _edits = records.followOutsideEdits(id, agent === BUILT_IN ? now : null);
     using engaged = await crew.agents.engage(id, agent, model, signal);
     const { connection } = engaged;
     const again = running.delivered;

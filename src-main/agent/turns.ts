@@ -7,6 +7,7 @@ import { notReady } from '../sandbox/state.ts';
 import { headline } from './clip.ts';
 import type { EndItem, Message, sendSchema } from './items.ts';
 import { MAX_QUEUED } from './limits.ts';
+import { withLater } from './records.ts';
 import { isOpen } from './transcript.ts';
 import { answerer, type Crew, runTurn } from './turn.ts';
 import { redoTurn, undoTurn } from './undo.ts';
@@ -213,10 +214,10 @@ export class Turns {
       this.#running.delete(id);
       if (!sessions.has(id) || sessions.get(id).deleting) return;
       // A retry and the try before it can be one change.
-      const saved = {
-        ...(retried && end.before === before?.before && before.saved),
-        ...chat.state(id).saved,
-      };
+      const saved = withLater(
+        retried && end.before === before?.before ? before.saved : undefined,
+        chat.state(id).saved,
+      );
       chat.add(id, Object.keys(saved).length > 0 ? { ...end, saved } : end);
       // What was queued may count on this turn's work, so after a stop or a failure it waits for the user.
       const hold = end.outcome !== 'done';

@@ -35,8 +35,13 @@ export interface Checkpoint {
   bytes: number;
 }
 
+/** The parts of a recording that can hold work. */
+export type Contents = Pick<Recording, 'tree' | 'data'>;
+
 export interface Stored extends Checkpoint {
   recording: Recording;
+  /** Of an `undo`: what took its place, for Keep what that was made from, and the paths that stayed. */
+  replacedBy?: Contents & { base?: Contents; spared?: string[] };
   /** The turns that had been undone by then. */
   undone: number[];
   /** A copy of the chat, made when a rewind left it. Until then the session's own rows are the checkpoint's. */
@@ -53,6 +58,9 @@ export interface Restoring {
   /** The workspace is done. */
   placed: boolean;
 }
+
+export const contentTrees = (contents: (Contents | undefined)[]): string[] =>
+  contents.flatMap((each) => (each ? [each.tree, each.data ?? []].flat() : []));
 
 export const treesOf = ({ tree, files, root, folders, data }: Recording): string[] => [
   tree,

@@ -13,13 +13,22 @@ import { requireActive } from '../sandbox/state.ts';
 import type { Session } from '../sessions/session.ts';
 import type { CheckpointStore } from '../store/checkpoints.ts';
 import { sessionFolder } from '../store/home.ts';
-import { type Checkpoint, type Recording, resourcesOf, type Stored, treesOf } from './checkpoint.ts';
+import {
+  type Checkpoint,
+  type Contents,
+  contentTrees,
+  type Recording,
+  resourcesOf,
+  type Stored,
+  treesOf,
+} from './checkpoint.ts';
 import { type ForkOptions, planFork, restoredWorkspace } from './fork.ts';
 import { type Affected, type Consent, planInPlace } from './inPlace.ts';
 import type { Ledger } from './ledger.ts';
 import { tellOfPaths } from './notices.ts';
 import type { Recorder } from './recorder.ts';
 import { filesScope, KEPT_AS } from './scopes.ts';
+import { toText } from './tree.ts';
 
 const MAX_LISTED_FILES = 1000;
 const MAX_QUOTED_CHARS = 60;
@@ -37,6 +46,8 @@ interface Target {
   rows: Row[];
   /** The files that `to` was made from, where only the difference from them is wanted. */
   base?: string;
+  /** For Keep: what the kept session began with. */
+  began?: Contents;
 }
 
 const shown = ({ id, label, reason, createdAt, seq, tree, bytes }: Stored): Checkpoint => ({
@@ -124,6 +135,7 @@ export class Checkpoints {
         to: present.recording,
         rows: await ledger.rowsAt(fromId, present),
         base: this.#forkedFrom(fromId),
+        began: ledger.of(fromId)[0]?.recording,
       };
       const undo = await this.#become(id, target, consent, {
         before: `Before keeping ${quoted(other.name)}`,
@@ -181,7 +193,7 @@ export class Checkpoints {
   /** Takes the checkpoint that undoes it, decides the change in one write, and lets the sandbox's start make it. */
   async #become(
     id: string,
-    { to, rows, base }: Target,
+    { to, rows, base, began }: Target,
     consent: Consent,
     words: { before: string; after: string },
   ) {
@@ -197,10 +209,17 @@ export class Checkpoints {
     const decide = async (undo: Stored, from: string | null) => {
       const plan =
         inPlace && from ? await planInPlace(snapshots, { now: from, to: to.files, base }, listed) : null;
+      const hidden = inPlace && from && base ? await snapshots.compare(from, to.files, 'left out') : [];
       const copy = await ledger.copyChat(id);
       // From here on the store has the only copy of the present.
       await snapshots.flush();
       store.together(() => {
+        const contents = ({ tree, data }: Contents) => ({ tree, data });
+        snapshots.keep(id, KEPT_AS, contentTrees([to, began]));
+        store.put(id, {
+          ...undo,
+          replacedBy: { ...contents(to), base: began && contents(began), spared: plan?.spared },
+        });
         ledger.replaceChat(id, rows, copy);
         marked = chat.add(id, {
           kind: 'checkpoint',
@@ -213,6 +232,14 @@ export class Checkpoints {
           id,
           'Some files changed after they were listed, and were left as they are.',
           plan?.unlisted ?? [],
+        );
+        tellOfPaths(
+          chat,
+          id,
+          'Some files are hidden from the sandbox, so your own versions were left as they are.',
+          hidden.flatMap(({ way, to }) =>
+            to?.kind === 'file' && !way.split('/').includes('.git') ? toText(way) : [],
+          ),
         );
         const { workspace } = sessions.get(id);
         sessions.update(id, {

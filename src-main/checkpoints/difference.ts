@@ -13,8 +13,16 @@ export interface Difference {
 
 const isLeftOut = (entry: Entry | null) => entry?.kind === 'unkept' && entry.ref === '';
 
-/** Every path that differs between two trees, each folder before its contents. Equal folders are not opened. */
-export async function compare(objects: Objects, fromTree: string, toTree: string): Promise<Difference[]> {
+/**
+ * Every path that differs between two trees, each folder before its contents. Equal folders are not opened.
+ * With `left out`, it gives instead the paths that only the first tree leaves out.
+ */
+export async function compare(
+  objects: Objects,
+  fromTree: string,
+  toTree: string,
+  only?: 'left out',
+): Promise<Difference[]> {
   const found: Difference[] = [];
   const read = async (tree: string | null) =>
     new Map((tree ? await objects.tree(tree) : []).map((entry) => [entry.name, entry]));
@@ -25,8 +33,9 @@ export async function compare(objects: Objects, fromTree: string, toTree: string
     const [before, after] = [await read(a), await read(b)];
     for (const name of [...new Set([...before.keys(), ...after.keys()])].sort()) {
       const [way, from, to] = [below(folder, name), before.get(name) ?? null, after.get(name) ?? null];
+      if (only && isLeftOut(from) && to && !isLeftOut(to)) found.push({ way, from, to });
       if (sameEntry(from, to) || isLeftOut(from) || isLeftOut(to)) continue;
-      if (found.push({ way, from, to }) > MAX_DIFFERENCES)
+      if (!only && found.push({ way, from, to }) > MAX_DIFFERENCES)
         throw new BerthError('too-large', 'More files differ than Berth can list.');
       await visit(way, treeOf(from), treeOf(to));
     }

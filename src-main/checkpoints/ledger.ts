@@ -7,7 +7,7 @@ import type { Foundation } from '../foundation.ts';
 import { WORKSPACE } from '../guest/layout.ts';
 import type { CheckpointStore } from '../store/checkpoints.ts';
 import type { Resource } from '../store/claims.ts';
-import { resourcesOf, type Stored, treesOf } from './checkpoint.ts';
+import { contentTrees, resourcesOf, type Stored, treesOf } from './checkpoint.ts';
 import { expired } from './retention.ts';
 import { KEPT_AS } from './scopes.ts';
 import type { Snapshots } from './snapshots.ts';
@@ -137,8 +137,9 @@ export class Ledger {
     for (const each of gone) store.remove(id, each.id);
     const { restoring } = sessions.get(id);
     snapshots.keepOnly(id, KEPT_AS, [
-      ...this.of(id).flatMap(({ recording, chat }) => [
+      ...this.of(id).flatMap(({ recording, chat, replacedBy }) => [
         ...treesOf(recording),
+        ...contentTrees([replacedBy, replacedBy?.base]),
         ...(chat ? [chat.tree, ...chat.turnTrees] : []),
       ]),
       ...(restoring ? [...treesOf(restoring.to), restoring.from ?? []].flat() : []),

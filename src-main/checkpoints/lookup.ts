@@ -35,21 +35,22 @@ export class TreeLookup {
   }
 }
 
-/** A tree with one file put in, and folders made for it as needed. What the tree leaves out stays left out. */
+/** A tree with one entry put in or taken out, and folders made for it as needed. What the tree leaves out stays left out. */
 export async function withFile(
   objects: Objects,
   tree: string | null,
   path: string,
-  file: Entry,
+  file: Entry | null,
 ): Promise<string> {
   const [name = '', ...rest] = path.split('/');
   const entries = tree ? await objects.tree(tree) : [];
   const old = entries.find((each) => each.name === name);
   if (tree && old?.kind === 'unkept' && rest.length > 0) return tree;
   const folder = old?.kind === 'folder' ? old : null;
-  const entry: Entry =
+  if (tree && !file && rest.length > 0 && !folder) return tree;
+  const entry: Entry | null =
     rest.length === 0
-      ? { ...file, name }
+      ? file && { ...file, name }
       : {
           name,
           kind: 'folder',
@@ -57,5 +58,5 @@ export async function withFile(
           size: 0,
           ref: await withFile(objects, folder?.ref ?? null, rest.join('/'), file),
         };
-  return objects.putTree([...entries.filter((each) => each !== old), entry]);
+  return objects.putTree([...entries.filter((each) => each !== old), ...(entry ? [entry] : [])]);
 }

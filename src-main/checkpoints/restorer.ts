@@ -1,13 +1,15 @@
 import { mkdir } from 'node:fs/promises';
+import path from 'node:path';
 import type { Chat } from '../agent/chat.ts';
 import { makeClone } from '../git/clone.ts';
 import { startFromPresent } from '../git/forkStart.ts';
 import { gitCommand } from '../git/inside.ts';
-import { resolveName } from '../git/repository.ts';
+import { readSetting, resolveName } from '../git/repository.ts';
 import { WORKSPACE } from '../guest/layout.ts';
 import { removeSandboxContainer } from '../sandbox/container.ts';
 import type { Inside, Restorer, Work } from '../sandbox/context.ts';
 import { type Environment, gitMounts, type PrivateFolder } from '../sandbox/environment.ts';
+import type { Hooks } from '../sandbox/hooks.ts';
 import { inWorkspace, workspaceMounts } from '../sandbox/mounts.ts';
 import { removeResources } from '../sandbox/reconcile.ts';
 
@@ -85,6 +87,8 @@ export class CheckpointRestorer implements Restorer {
       await using writer = await openData(work, environment);
       if (writer && restoring.to.data)
         await this.parts.snapshots.rebuild(writer.handle, DATA, null, restoring.to.data, work.signal);
+      const hooks = await hooksForFork(work, restoring.to);
+      if (hooks) environment.unfinished = { hooks, copies: false, lostData: [] };
       work.sessions.update(id, { environment });
     } finally {
       const keep = [...(work.session().environment?.resources ?? []), ...this.needs(id)];
@@ -125,6 +129,20 @@ async function makeFolder(work: Work, to: Recording): Promise<void> {
   const at = (to.commit && (await resolveName(source, `${to.commit}^{commit}`))) || 'HEAD';
   const origin = await makeClone(work.home, source, workspace, settings.copy, work.signal, at);
   work.sessions.update(id, { workspace: { ...workspace, origin } });
+}
+
+/** Setup cannot change the user's git, so a clone that is made of an in-place session has yet to get its hooks. */
+async function hooksForFork({ claims, session }: Work, to: Recording): Promise<Hooks | undefined> {
+  const { project, workspace } = session();
+  if (to.workspace.kind !== 'in-place' || workspace.kind !== 'clone' || !workspace.origin) return undefined;
+  const seal = claims.sealsOf(project).find(({ image }) => image === to.environment.image);
+  if (seal && !seal.rerun && !seal.inPlaceOnly) return seal.hooks;
+  if (!to.environment.builtFrom.setup) return undefined;
+  // What the user's own run of setup had set already was not seen to change.
+  const { settings = [], files = [] } = seal?.hooks ?? {};
+  const own = await readSetting(project, 'core.hooksPath');
+  const inProject = own && !own.startsWith('~') && !path.isAbsolute(own);
+  return { files, settings: inProject ? [['core.hookspath', [own]], ...settings] : settings };
 }
 
 /** The recording's environment, with new and empty volumes for all that a session writes to. */

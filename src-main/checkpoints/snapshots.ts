@@ -81,13 +81,24 @@ export class Snapshots {
     });
   }
 
+  /** Stores what a snapshot has at a path as a snapshot of one entry, or of none. */
+  takeEntry(sessionId: string, keptAs: string, tree: string, path: string): Promise<string> {
+    return this.#add(sessionId, keptAs, async () => {
+      const entry = await new TreeLookup(this.#objects, tree).at(nameToBytes(path).toString('latin1'));
+      return this.#objects.putTree(entry ? [entry] : []);
+    });
+  }
+
   readText(tree: string): Promise<string> {
     return this.#use(async () =>
       String(await this.#objects.blob((await this.#objects.tree(tree))[0]?.ref ?? '')),
     );
   }
 
-  /** `tree` with the results of `takeText` put in, by their paths. A file that is new to it has the mode that `other` gives it. */
+  /**
+   * `tree` with the results of `takeText` and `takeEntry` put in, by their paths. A text that is new to it has the mode
+   * that `other` gives it, and a path is taken out only if `other` lacks it too.
+   */
   withTexts(
     sessionId: string,
     keptAs: string,
@@ -99,12 +110,14 @@ export class Snapshots {
     return this.#add(sessionId, keptAs, async () => {
       const lookups = [tree, other].map((each) => new TreeLookup(objects, each));
       let result = tree;
-      for (const [path, text] of Object.entries(texts)) {
+      for (const [path, text] of Object.entries(texts).sort(([a], [b]) => a.length - b.length)) {
         const bytes = nameToBytes(path).toString('latin1');
         const entries = await Promise.all(lookups.map((each) => each.at(bytes)));
         const mode = entries.find((each) => each?.kind === 'file')?.mode ?? 0o644;
-        for (const file of await objects.tree(text))
-          result = await withFile(objects, result, bytes, { ...file, mode });
+        const [file] = await objects.tree(text);
+        const isText = file?.kind === 'file' && file.mode === 0;
+        if (file || !entries[1])
+          result = await withFile(objects, result, bytes, isText ? { ...file, mode } : (file ?? null));
       }
       return result;
     });
@@ -119,8 +132,8 @@ export class Snapshots {
     return this.#use(() => rebuild(this.#objects, handle, root, from, to, signal));
   }
 
-  compare(from: string, to: string) {
-    return this.#use(() => compare(this.#objects, from, to));
+  compare(from: string, to: string, only?: 'left out') {
+    return this.#use(() => compare(this.#objects, from, to, only));
   }
 
   databases(from: string, to: string, differences: Difference[]) {

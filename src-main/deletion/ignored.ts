@@ -3,17 +3,20 @@ import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import { fieldToName, nameToBytes, nulFields } from '../files/names.ts';
 import { bytePath, lstatWithin } from '../git/copy.ts';
-import { gitInside } from '../git/inside.ts';
+import { gitInside, tryGitInside } from '../git/inside.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Session } from '../sessions/session.ts';
+import { sourceFolders } from './caches.ts';
 import { named } from './named.ts';
 
 /** The hashes of what git ignores in these repositories of a clone, but for caches and build output. */
 export async function hashIgnoredFiles(handle: Handle, { environment }: Session, repositories = ['']) {
   const paths: string[] = [];
+  const everyListed: string[] = [];
   for (const folder of repositories) {
     const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
     const listed = nulFields(await gitInside(handle, args, { folder })).map(fieldToName);
+    for (const path of listed) everyListed.push(folder + path);
     // git lists a folder of only ignored files and then those files too.
     let parent: string | undefined;
     for (const path of listed) {
@@ -23,8 +26,11 @@ export async function hashIgnoredFiles(handle: Handle, { environment }: Session,
     }
   }
   const skip = environment?.folders.map(({ path }) => path) ?? [];
+  const sources = [
+    ...(await sourceFolders(everyListed, (args, body) => tryGitInside(handle, args, { body }))),
+  ];
   const schema = z.array(z.tuple([z.string(), z.string().length(64)]));
-  return (await handle.call('fingerprint.files', { paths, skip }, schema)).result;
+  return (await handle.call('fingerprint.files', { paths, skip, sources }, schema)).result;
 }
 
 /** Whether a folder of the user's has a file with this SHA-256 at this path, whose bytes are given as latin1. */

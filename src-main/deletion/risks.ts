@@ -3,9 +3,11 @@ import { findUnlandedWork } from '../git/unlanded.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Workbench } from '../workbench.ts';
-import { checkpointTips, replacedFilesAtRisk } from './checkpoints.ts';
+import { checkpointTips } from './checkpoints.ts';
 import { companionDataAtRisk } from './companions.ts';
 import { ignoredFilesAtRisk } from './ignored.ts';
+import { replacedFilesAtRisk } from './rewinds.ts';
+import { rewoundDataAtRisk } from './rewoundData.ts';
 
 /** What Berth knows without looking into the sandbox. */
 export function recordedRisks({ unsaved, ways, sandboxes }: Workbench, id: string): string[] {
@@ -43,6 +45,7 @@ async function storedRisks(
   // Nobody can have worked in a session that is still in its first setup.
   if (!environment && state.kind === 'preparing') return [];
   const risks = workspace.kind === 'in-place' ? await replacedFilesAtRisk(bench, id) : [];
+  risks.push(...(await rewoundDataAtRisk(bench, id)));
   if (workspace.kind === 'clone' && workspace.copy && environment)
     risks.push(`It is a private copy, and its files are only in ${workspace.path}.`);
   const hasGit = workspace.kind === 'clone' && workspace.origin;
@@ -64,5 +67,6 @@ async function cloneRisks(bench: Workbench, id: string, handle: Handle): Promise
   const { risks, repositories } = await findUnlandedWork(handle, project, workspace.origin, (within) =>
     checkpointTips(bench, id, within),
   );
-  return [...risks, ...(await ignoredFilesAtRisk(handle, session, repositories))];
+  const replaced = await replacedFilesAtRisk(bench, id, handle);
+  return [...risks, ...(await ignoredFilesAtRisk(handle, session, repositories)), ...replaced];
 }

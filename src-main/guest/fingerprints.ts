@@ -13,9 +13,9 @@ import { lastRowWrite } from './postgresLog.ts';
 const MAX_FILES_APART = 50;
 const CACHE_MARKERS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 /** What a server writes merely by running. */
-const RUN_FILES = /\.(pid|lock|sock)$/;
+export const RUN_FILES = /\.(pid|lock|sock)$/;
 /** A Redis dump without keys is far smaller. */
-const MAX_EMPTY_DUMP_BYTES = 512;
+export const MAX_EMPTY_DUMP_BYTES = 512;
 
 type Hashed = [path: string, hash: string];
 
@@ -57,13 +57,19 @@ async function hashFiles(walk: Walk, path: string): Promise<Hashed[]> {
   }
 }
 
-async function hashCluster(folder: string): Promise<Hashed[]> {
-  const names = (await readdir(`${folder}/pg_wal`)).filter((name) => /^[0-9A-F]{24}$/.test(name));
-  for (const name of names.sort().reverse()) {
-    const position = lastRowWrite(name, await readFile(`${folder}/pg_wal/${name}`));
-    if (position !== null) return [['PostgreSQL', String(position)]];
+/** Where a PostgreSQL cluster last wrote a row, from the files of its `pg_wal`. */
+export async function lastClusterWrite(names: string[], read: (name: string) => Promise<Buffer>) {
+  const segments = names.filter((name) => /^[0-9A-F]{24}$/.test(name));
+  for (const name of segments.sort().reverse()) {
+    const position = lastRowWrite(name, await read(name));
+    if (position !== null) return String(position);
   }
-  return [['PostgreSQL', 'no write is left in its log']];
+  return 'no write is left in its log';
+}
+
+async function hashCluster(folder: string): Promise<Hashed[]> {
+  const log = `${folder}/pg_wal`;
+  return [['PostgreSQL', await lastClusterWrite(await readdir(log), (name) => readFile(`${log}/${name}`))]];
 }
 
 /** Redis saves a dump whenever it stops. Without keys, only facts about the server stand before its end mark. */
@@ -96,11 +102,15 @@ async function hashData(root: string, signal: AbortSignal): Promise<string> {
 
 export const fingerprintOps = {
   /** The hashes of the files at and below these paths of the workspace, but for caches and the `skip` folders. */
-  async 'fingerprint.files'({ paths, skip }: { paths: string[]; skip: string[] }, { signal }: Io) {
+  async 'fingerprint.files'(
+    { paths, skip, sources }: Record<'paths' | 'skip' | 'sources', string[]>,
+    { signal }: Io,
+  ) {
+    const sourceFolders = new Set(sources);
     const walk: Walk = {
       root: WORKSPACE,
       signal,
-      skip: (path) => isCache(path) || skip.includes(path.slice(0, -1)),
+      skip: (path) => isCache(path, sourceFolders) || skip.includes(path.slice(0, -1)),
       shortcut: (_, names) => (names.some((name) => CACHE_MARKERS.includes(name)) ? [] : null),
     };
     const all: Hashed[] = [];

@@ -31,7 +31,7 @@ export async function startSandboxContainer(work: Work, environment: Environment
   const name = sandboxName(home, id);
   const wantedImage = restoring?.to.image ?? environment.image;
   const [inWorkspace, runtime, hatch, network, found, hasImage] = await allOrFirstError([
-    workspaceMounts(podman, workspace, settings.copy).then(async (shown) => [
+    workspaceMounts(podman, workspace, settings.copy, environment.folders).then(async (shown) => [
       ...shown,
       ...(await privateMounts(podman, workspace.path, environment.folders)),
     ]),

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { nullIfMissing } from '../common/errors.ts';
 import type { Mount } from '../engine/containers.ts';
+import { parseGitSettings } from '../git/cloneSettings.ts';
 import { configWithoutSecrets, withoutUrlSecrets } from './gitSecrets.ts';
-import { parseGitSettings } from './hooks.ts';
 
 /** Large, free of credentials, and never replaced by git: these are mounted, not copied. */
 const MOUNTED = ['objects', 'refs', 'reftable', 'lfs/objects'];

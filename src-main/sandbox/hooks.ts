@@ -1,4 +1,5 @@
 import { placeEntry, readEntry } from '../files/files.ts';
+import { parseGitSettings } from '../git/cloneSettings.ts';
 import { gitInside, tryGitInside } from '../git/inside.ts';
 import type { Handle } from './handle.ts';
 
@@ -14,16 +15,6 @@ const MAX_HOOK_FILES = 100;
 const MAX_HOOK_BYTES = 64 * 1024;
 
 type GitSettings = Map<string, string[]>;
-
-/** The entries of `git config --list --null`. A name with no value means true. */
-export const parseGitSettings = (listed: string): [name: string, value: string][] =>
-  listed
-    .split('\0')
-    .filter(Boolean)
-    .map((row) => {
-      const [name = '', value = 'true'] = row.split(/\n(.*)/s);
-      return [name, value];
-    });
 
 /** The repository's own settings. Empty where there is no repository. */
 export async function readGitSettings(handle: Handle, signal: AbortSignal): Promise<GitSettings> {

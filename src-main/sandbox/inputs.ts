@@ -20,18 +20,25 @@ export interface Inputs {
 export interface Source {
   /** The workspace. Nothing below it is reached through a link, since a sandbox may have had it. */
   root: string;
+  /** The session's private folders. */
+  own: string[];
+  /** It is the user's own folder, which has ignored files before setup runs. */
+  inPlace: boolean;
   /** Whether a path is left out of listings and probes: it is no source, and differs between workspaces. */
   skips(file: string): Promise<boolean>;
   /** Files that are yet to be copied in, each with where it is now. */
   coming: Map<string, string>;
 }
 
+const isPrivate = (file: string, own: string[]) =>
+  [...parentsOf(file), file].some((each) => own.includes(each) || path.posix.basename(each) === '.git');
+
 /** `own` are the session's private folders, and `copied` the ignored files that setup is given. */
 export function skipsFor(project: string, own: string[], copied: string[]): Source['skips'] {
   let ignored: Promise<Set<string>> | undefined;
   return async (file) => {
     const chain = [...parentsOf(file), file];
-    if (chain.some((each) => own.includes(each) || path.posix.basename(each) === '.git')) return true;
+    if (isPrivate(file, own)) return true;
     if (chain.some((each) => copied.includes(each))) return false;
     const listed = await (ignored ??= listIgnored(project));
     return chain.some((each) => listed.has(each) || listed.has(`${each}/`));
@@ -87,8 +94,16 @@ async function folderState(source: Source, folder: string): Promise<string> {
   return sha256(names.sort().join('/'));
 }
 
+/** In place an ignored file counts too, since setup may make it where it is missing. */
 const probeState = async (source: Source, file: string) =>
-  (await look(source, file)) !== null && !(await source.skips(file));
+  (await look(source, file)) !== null &&
+  !(source.inPlace ? isPrivate(file, source.own) : await source.skips(file));
+
+/** A setup that did without an ignored file is not run again for it. */
+async function probeHolds(source: Source, file: string, wasThere: boolean): Promise<boolean> {
+  const there = (await look(source, file)) !== null;
+  return wasThere ? there || source.coming.has(file) : !there || source.skips(file);
+}
 
 async function statesOf<State>(paths: Iterable<string>, stateOf: (file: string) => Promise<State>) {
   const states: [string, State][] = [];
@@ -132,7 +147,7 @@ export async function changedInput(
     if ((await folderState(source, folder)) !== state) return `${folder || '.'}/`;
   const probed = await Promise.all(
     Object.entries(probes).map(async ([file, there]) =>
-      (await probeState(source, file)) === there ? [] : [file],
+      (await probeHolds(source, file, there)) ? [] : [file],
     ),
   );
   return probed.flat()[0] ?? null;

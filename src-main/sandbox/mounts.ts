@@ -6,8 +6,10 @@ import { log } from '../common/log.ts';
 import { parentsOf, wayDown } from '../common/paths.ts';
 import type { Mount } from '../engine/containers.ts';
 import type { Podman } from '../engine/engine.ts';
+import { enginePath } from '../engine/paths.ts';
 import { listSubmodules } from '../git/repository.ts';
 import { WORKSPACE } from '../guest/layout.ts';
+import { findSensitive } from '../sessions/detect/sensitive.ts';
 import { resolveProject } from '../sessions/project.ts';
 import type { Workspace } from '../sessions/session.ts';
 import { mirrorAt, StandIns, secretsToHide } from './standIns.ts';
@@ -35,11 +37,15 @@ export function planMounts(root: string, hidden: string[], readOnly: string[]): 
   ];
 }
 
-/** The mounts of a workspace as it is now. `ticked` are the secret files that a sandbox in place may see. */
+/**
+ * The mounts of a workspace as it is now. `ticked` are the secret files that a sandbox in place may see, and
+ * `replaced` the folders that the caller mounts something else over.
+ */
 export async function workspaceMounts(
   podman: Podman,
   { kind, path: root }: Workspace,
   ticked: string[] = [],
+  replaced: { path: string }[] = [],
   standIns = new StandIns(podman.home, root),
 ): Promise<Mount[]> {
   if (kind === 'clone') {
@@ -59,30 +65,45 @@ export async function workspaceMounts(
   // These are mounted, so a later `git init` would need a restart if they were not there yet.
   if ((await lstat(gitFolder)).isDirectory() && (await readdir(gitFolder)).length === 0)
     for (const name of ['objects', 'refs']) await ensureFolder(path.join(gitFolder, name));
-  const [hidden, gits, secrets, mainRepository] = await Promise.all([
+  const { home } = podman;
+  const found = await findSensitive(root, [home.data, home.runtime]);
+  const [hidden, ownGits, nestedGits, secrets, worktree] = await Promise.all([
     foldersToHide(podman, root),
     gitFolders(root, ''),
-    secretsToHide(podman.home, root, ticked),
-    mainGitFolder(root),
+    Promise.all(found.repositories.map((folder) => dotGitOf(root, folder))),
+    secretsToHide(home, root, ticked, found),
+    linkedWorktree(root),
   ]);
+  const gits = [...new Set([...ownGits, ...nestedGits.flat()])];
+  const isShown = (name: string) => !replaced.some((each) => name.startsWith(`${each.path}/`));
   const readOnly = !standIns.writable;
+  const gitLink = worktree && gitLinkInSandbox(process.platform, worktree.gitFolder);
   const mounts: Mount[] = [];
-  for (const mount of planMounts(root, hidden, [...gits, ...secrets])) {
+  for (const mount of planMounts(root, hidden, [...gits, ...secrets].filter(isShown))) {
     const name = path.posix.relative(WORKSPACE, mount.target);
     if (mount.kind !== 'folder') mounts.push(mount);
     else if (secrets.includes(name)) mounts.push({ ...mount, source: await standIns.emptyFile() });
+    else if (name === '.git' && gitLink) mounts.push({ ...mount, source: await standIns.gitLink(gitLink) });
     else if (gits.includes(name) && (await lstat(mount.source)).isDirectory())
       mounts.push(...standIns.mirror(mount.source).mounts(mount.target, readOnly));
     else mounts.push(mount);
   }
+  if (!worktree) return mounts;
+  const { mainFolder } = worktree;
   return [
     ...mounts,
-    ...(mainRepository ? standIns.mirror(mainRepository).mounts(mainRepository, readOnly) : []),
+    ...standIns.mirror(mainFolder).mounts(enginePath(process.platform, mainFolder), readOnly),
   ];
 }
 
+/** The text for a linked worktree's `.git` file, where its own names a path that Linux cannot have. */
+export function gitLinkInSandbox(platform: NodeJS.Platform, gitFolder: string): string | null {
+  const inside = enginePath(platform, gitFolder);
+  return inside === gitFolder ? null : `gitdir: ${inside}\n`;
+}
+
 /** A linked worktree keeps its history in the main repository, which git inside needs to read. */
-async function mainGitFolder(root: string): Promise<string | null> {
+async function linkedWorktree(root: string): Promise<{ gitFolder: string; mainFolder: string } | null> {
   const follow = async (folder: string, name: string) => {
     const text = await readFile(path.join(folder, name), 'utf8');
     return realpath(path.resolve(folder, text.replace(/^gitdir: /, '').trim()));
@@ -94,7 +115,7 @@ async function mainGitFolder(root: string): Promise<string | null> {
     const source = path.dirname(path.dirname(gitFolder));
     const usable =
       vouched && wayDown(root, gitFolder) === null && source === (await follow(gitFolder, 'commondir'));
-    return usable && path.posix.isAbsolute(source) ? source : null;
+    return usable ? { gitFolder, mainFolder: source } : null;
   } catch {
     // It is no linked worktree.
     return null;
@@ -126,8 +147,8 @@ async function foldersToHide({ home, endpoint }: Podman, root: string): Promise<
   return ways.filter((way) => way !== null);
 }
 
-/** `.git` of a repository and of each submodule, where the host's git also looks for commands to run. */
-async function gitFolders(root: string, way: string): Promise<string[]> {
+/** A folder's `.git`, if it has one. The host's git looks there for commands to run. */
+async function dotGitOf(root: string, way: string): Promise<string[]> {
   const gitWay = path.posix.join(way, '.git');
   const file = path.join(root, gitWay);
   if (!(await lstat(file).catch(nullIfMissing))) return [];
@@ -136,12 +157,19 @@ async function gitFolders(root: string, way: string): Promise<string[]> {
       fix: 'Use a private clone.',
     });
   }
+  return [gitWay];
+}
+
+/** That of a repository and those of its submodules, which may lie where `findSensitive` does not look. */
+async function gitFolders(root: string, way: string): Promise<string[]> {
+  const own = await dotGitOf(root, way);
+  if (own.length === 0) return [];
   const hasSubmodules = await lstat(path.join(root, way, '.gitmodules')).catch(nullIfMissing);
   const submodules = hasSubmodules ? await listSubmodules(path.join(root, way)) : [];
   const nested = await Promise.all(
     submodules.map((each) => gitFolders(root, path.posix.join(way, each.path))),
   );
-  return [gitWay, ...nested.flat()];
+  return [...own, ...nested.flat()];
 }
 
 /**

@@ -3,18 +3,19 @@ import { sha256 } from '../common/hash.ts';
 import { companionsThatLostData, ensureCompanions } from '../companions/data.ts';
 import { makeClone } from '../git/clone.ts';
 import { couldNotDownload } from '../offline/symptoms.ts';
+import { isProductionEnv } from '../sessions/detect/sensitive.ts';
 import { resolveProject } from '../sessions/project.ts';
 import type { Resource, Seal } from '../store/claims.ts';
 import { removeSandboxContainer, stopRun } from './container.ts';
 import type { Work } from './context.ts';
-import { comingCopies, proposedCopies } from './copies.ts';
+import { comingCopies, proposedCopies, withheldCopies } from './copies.ts';
 import { companionResources, type Environment, limitsFor, type PrivateFolder } from './environment.ts';
 import { type FolderPlan, planFolders } from './folders.ts';
 import { resolveImage } from './image.ts';
 import { type Source, skipsFor } from './inputs.ts';
 import { hashManifests } from './manifests.ts';
 import { removeResources } from './reconcile.ts';
-import { claimSeal, currentSeal, sealsWithRecipe, sharedSeal } from './seals.ts';
+import { claimSeal, currentSeal, sealsWithRecipe, sharedSeal, usableSeals } from './seals.ts';
 import { runSetup } from './setup.ts';
 import { spareGit } from './spareGit.ts';
 import { newVolume } from './volumes.ts';
@@ -110,7 +111,13 @@ async function findSeal(
     JSON.stringify([project, base.image, settings.setup, settings.env, manifests, dependencies]),
   );
   const proposed = proposedCopies(work.session());
-  const given = settings.copy.filter((name) => !proposed.includes(name));
+  const inPlace = workspace.kind === 'in-place';
+  // In place, setup reads an env file for production only if it is ticked, and all others in any case.
+  const given = settings.copy.filter(
+    (name) => !proposed.includes(name) || (inPlace && isProductionEnv(name)),
+  );
+  const withheld = withheldCopies(work.session());
+  const shown = inPlace ? given : settings.copy.filter((name) => !withheld.includes(name));
   const make = async (source?: Source): Promise<Seal> => {
     const resources = [...base.resources];
     const folders: PrivateFolder[] = [];
@@ -121,6 +128,7 @@ async function findSeal(
       ...findings,
       recipe,
       given,
+      shown,
       volumes: Object.fromEntries(folders.map(({ path, upper }) => [path, upper])),
       resources: [...resources, { kind: 'image', name: image }],
       origin: { project, time: Date.now(), manifests },
@@ -130,6 +138,8 @@ async function findSeal(
   if (earlier) return { seal: await make(), reused: false };
   const source: Source = {
     root: workspace.path,
+    own: [...dependencies, ...caches],
+    inPlace,
     skips: skipsFor(project, [...dependencies, ...caches], given),
     coming: new Map((await comingCopies(work)).map(({ name, source }) => [name, source])),
   };
@@ -147,7 +157,7 @@ async function findSeal(
 }
 
 async function claimLastGood(work: Work): Promise<Seal> {
-  for (const seal of work.claims.sealsOf(work.session().project)) {
+  for (const seal of usableSeals(work.claims, work.session())) {
     if (!(await claimSeal(work, seal))) continue;
     work.output("Starting from the project's last good environment. Rebuild when you are online again.\n");
     return seal;

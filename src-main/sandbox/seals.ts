@@ -2,6 +2,7 @@ import { sha256 } from '../common/hash.ts';
 import { Queue } from '../common/queue.ts';
 import { imageId } from '../engine/images.ts';
 import { volumePath } from '../engine/volumes.ts';
+import type { Session } from '../sessions/session.ts';
 import type { Seal } from '../store/claims.ts';
 import type { Work } from './context.ts';
 import { changedInput, type Source } from './inputs.ts';
@@ -30,18 +31,23 @@ export function sharedSeal(
     const found = await find();
     if (found && (await claimSeal(work, found))) return { seal: found, reused: true };
     const seal = await make();
-    work.claims.seal(
-      seal.inputs ? `${key} ${sha256(JSON.stringify([seal.inputs, seal.inPlaceOnly]))}` : key,
-      seal,
-    );
+    const { inputs, inPlaceOnly, shown = [] } = seal;
+    const differs = inputs || shown.length > 0;
+    work.claims.seal(differs ? `${key} ${sha256(JSON.stringify([inputs, inPlaceOnly, shown]))}` : key, seal);
     return { seal, reused: false };
   };
   return sealing.run(findOrMake, key, work.signal);
 }
 
+/** A project's seals, newest first, but for those whose setup could read a file that this session is not given. */
+export const usableSeals = (claims: Work['claims'], { project, settings }: Session): Seal[] =>
+  claims
+    .sealsOf(project)
+    .filter(({ given = [], shown = given }) => shown.every((name) => settings.copy.includes(name)));
+
 /** The seals of a recipe, newest first. Version 0.1.0 kept one, under the recipe itself. */
 export const sealsWithRecipe = ({ claims, session }: Work, recipe: string): Seal[] => [
-  ...claims.sealsOf(session().project).filter((seal) => seal.recipe === recipe),
+  ...usableSeals(claims, session()).filter((seal) => seal.recipe === recipe),
   ...[claims.sealOf(recipe)].flatMap((seal) => (seal && !seal.recipe ? seal : [])),
 ];
 

@@ -72,7 +72,7 @@ async function observe({ session, signal }: Work, handle: Handle, source: Source
     // The user may have edited a file after setup read it, and before it was recorded.
     if (!hooks || (inPlace && (await written())?.elsewhere !== false)) return again;
     if (hooks.files.length + hooks.settings.length === 0) return { rerun: false, inputs };
-    return { rerun: false, inputs, ...(inPlace ? { inPlaceOnly: true } : { hooks }) };
+    return { rerun: false, inputs, hooks, ...(inPlace && { inPlaceOnly: true }) };
   };
 }
 
@@ -101,7 +101,7 @@ export async function runSetup(work: Work, { image, folders, caches, git, source
   const withheld = withheldCopies(work.session());
   await using standIns = new StandIns(work.home, workspace.path, true);
   const mounts = [
-    ...(await workspaceMounts(podman, workspace, settings.copy, standIns)),
+    ...(await workspaceMounts(podman, workspace, settings.copy, [...folders, ...caches], standIns)),
     ...(await coverCopies(work, standIns, withheld)),
     ...(await privateMounts(podman, workspace.path, [...folders, ...caches])),
     ...gitMounts(git),

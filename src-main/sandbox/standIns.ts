@@ -5,9 +5,7 @@ import { randomId, sha256 } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
 import { parentsOf } from '../common/paths.ts';
 import { lstatWithin } from '../git/copy.ts';
-import { tryGit } from '../git/host.ts';
-import { ignoredFiles } from '../sessions/detect/ignored.ts';
-import { scanLayout } from '../sessions/layout.ts';
+import { listedByGit, productionSecrets, type Sensitive } from '../sessions/detect/sensitive.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Home } from '../store/home.ts';
 import { GitMirror } from './gitMirror.ts';
@@ -47,6 +45,14 @@ export class StandIns implements AsyncDisposable {
     return file;
   }
 
+  async gitLink(text: string): Promise<string> {
+    const file = path.join(this.#folder, `link-${sha256(text).slice(0, 16)}`);
+    await mkdir(this.#folder, { recursive: true });
+    // Another session's sandbox may be reading it.
+    if ((await readFile(file, 'utf8').catch(() => '')) !== text) await writeFile(file, text);
+    return file;
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     if (this.writable)
       await rm(this.#folder, { recursive: true, force: true }).catch(logged('Cleaning up after setup'));
@@ -65,26 +71,26 @@ export async function regularFiles(root: string, names: string[]): Promise<strin
  * The ignored env files for production that a sandbox in place must not see, but for those that the user ticked.
  * One stays hidden until git tracks it, since the sandbox can edit .gitignore.
  */
-export async function secretsToHide(home: Home, root: string, ticked: string[]): Promise<string[]> {
+export async function secretsToHide(
+  home: Home,
+  root: string,
+  ticked: string[],
+  found: Sensitive,
+): Promise<string[]> {
   const record = path.join(folderFor(home, root), 'hidden');
-  const [ignored, recorded] = await Promise.all([
-    // With no git, nothing is ignored.
-    scanLayout(root, [home.data, home.runtime]).then((layout) => ignoredFiles(root, layout).catch(() => [])),
+  const [secrets, recorded] = await Promise.all([
+    productionSecrets(root, found),
     readFile(record, 'utf8').catch(() => ''),
   ]);
   const earlier = recorded.split('\0').filter(Boolean);
-  const secrets = ignored.filter(({ hiddenInPlace }) => hiddenInPlace).map(({ name }) => name);
   if (secrets.some((name) => !earlier.includes(name))) {
     await mkdir(path.dirname(record), { recursive: true });
     await writeFile(record, [...new Set([...earlier, ...secrets])].join('\0'));
   }
   const unignored = earlier.filter((name) => !secrets.includes(name));
-  if (unignored.length > 0) {
-    const tracked = (await tryGit(root, ['ls-files', '-z', '--', ...unignored])).stdout
-      .toString()
-      .split('\0');
-    secrets.push(...unignored.filter((name) => !tracked.includes(name)));
-  }
+  const tracked = await listedByGit(root, [], unignored);
+  secrets.push(...unignored.filter((name) => !tracked.includes(name)));
+  // A link shows nothing by being ticked, since the sandbox could point it at another secret.
   const shown = ticked.map((name) => path.posix.join(name, '.'));
   const hidden = secrets.filter((name) => ![...parentsOf(name), name].some((each) => shown.includes(each)));
   return regularFiles(root, hidden.sort());

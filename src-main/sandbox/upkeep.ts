@@ -9,7 +9,7 @@ import { startTemporary, type Temporary } from './temporary.ts';
 export async function startUpkeep(work: Work): Promise<Temporary> {
   const { workspace, environment, settings } = work.session();
   const own = environment && (await imageId(work.podman, environment.image));
-  const mounts = await workspaceMounts(work.podman, workspace, settings.copy);
+  const mounts = await workspaceMounts(work.podman, workspace, settings.copy, environment?.folders);
   // A frozen sandbox still has its overlays mounted, and they cannot be mounted twice.
   for (const { path } of await mountable(workspace.path, environment?.folders ?? []))
     mounts.push({ kind: 'cover', target: inWorkspace(path) });

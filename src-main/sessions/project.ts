@@ -7,6 +7,7 @@ import { describeRepository } from '../git/repository.ts';
 import type { Home } from '../store/home.ts';
 import type { ProjectStore } from '../store/projects.ts';
 import { ignoredFiles } from './detect/ignored.ts';
+import { findSensitive, productionSecrets } from './detect/sensitive.ts';
 import { scanLayout } from './layout.ts';
 import { propose, withApproval } from './proposal.ts';
 
@@ -39,10 +40,17 @@ export async function inspectProject(home: Home, projects: ProjectStore, folder:
     scanLayout(project, [home.data, home.runtime]),
     describeRepository(project),
   ]);
-  const [proposal, ignored] = await Promise.all([
+  const [proposal, offered, secrets] = await Promise.all([
     propose(project, layout),
     repository && ignoredFiles(project, layout),
+    findSensitive(project, [home.data, home.runtime]).then((found) => productionSecrets(project, found)),
   ]);
+  const ignored = [
+    ...(offered ?? []).flatMap((each) =>
+      secrets.includes(each.name) ? [] : { ...each, hiddenInPlace: false },
+    ),
+    ...secrets.map((name) => ({ name, suggested: false, hiddenInPlace: true })),
+  ];
   const last = projects.approvalOf(project);
   return {
     project,
@@ -52,7 +60,7 @@ export async function inspectProject(home: Home, projects: ProjectStore, folder:
     sources: proposal.sources,
     notes: proposal.notes,
     /** Offered for `copy`. A berth.json has said what it wants. */
-    ignored: (ignored ?? []).map((each) => ({ ...each, suggested: each.suggested && !proposal.stated })),
+    ignored: ignored.map((each) => ({ ...each, suggested: each.suggested && !proposal.stated })),
     known: last !== null,
     ...withApproval(proposal.settings, last),
   };

@@ -1,4 +1,4 @@
-import { rm, rmdir } from 'node:fs/promises';
+import { readdir, rm, rmdir } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, errnoOf } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
@@ -94,8 +94,11 @@ async function removeMountPoints(bench: Workbench, session: Session): Promise<vo
     // The empty folders that mounts needed. One with content is the user's, and stays.
     const plan = environment ? null : await planFolders(bench.home, session).catch(() => null);
     const planned = [...(plan?.dependencies ?? []), ...(plan?.caches ?? [])].map((way) => ({ path: way }));
+    // A real repository has a HEAD, and needs even an empty `refs`.
+    const inGit = await readdir(path.join(workspace.path, '.git')).catch(() => []);
+    const isPlaceholder = inGit.every((name) => name === 'objects' || name === 'refs');
     for (const { path: name } of [
-      ...['.git/objects', '.git/refs', '.git'].map((name) => ({ path: name })),
+      ...(isPlaceholder ? ['.git/objects', '.git/refs', '.git'] : []).map((name) => ({ path: name })),
       ...(await mountable(workspace.path, environment?.folders ?? planned)),
     ]) {
       await rmdir(path.join(workspace.path, name)).catch(() => {});

@@ -21,6 +21,8 @@ export interface Seal {
   inputs?: Inputs;
   /** The ignored files that it was given. */
   given?: string[];
+  /** The entries of `copy` that it could read, and so may hold. */
+  shown?: string[];
   hooks?: Hooks;
   /** It set git hooks in place, where what a clone would lack cannot be told from what the user had already. */
   inPlaceOnly?: boolean;

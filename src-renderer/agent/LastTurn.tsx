@@ -188,7 +188,7 @@ export default function LastTurn({ session: { id } }: { session: Session }) {
         <LeftAlone
           id={id}
           paths={turn.saved}
-          why={'got a save of yours during the turn, which Undo turn keeps:'}
+          why="changed during the turn without the agent, which Undo turn keeps:"
         />
         <LeftAlone
           id={id}

@@ -34,7 +34,7 @@ export async function undoTurn(id: string, seq: number, files: number): Promise<
   await openDialog(
     <Dialog
       title="Undo this turn?"
-      description={`${count(files, 'file')} will be put back as before the turn. What you saved during it, and any file that has changed since, stays. Services that have them open restart. You can redo it.`}
+      description={`${count(files, 'file')} will be put back as before the turn. What you changed in Berth during it, and any file that has changed since, stays. Services that have them open restart. You can redo it.`}
       action={{ label: 'Undo turn', run }}
     />,
   );

@@ -22,10 +22,12 @@ export function KeepDialog({
   const differences = useDifferences({ id, kind: 'ways', from: id, to: way.id }, !inPlace);
   const affected = useQuery({
     ...trpc.ways.affected.queryOptions({ id, way: way.id }),
+    // The user agrees to the list that they have read, so it must not be replaced under their click.
+    staleTime: 'static',
     gcTime: 0,
     enabled: inPlace,
   });
-  const { data, error, refetch, isFetching } = inPlace ? affected : differences;
+  const { data, error, refetch } = inPlace ? affected : differences;
   const listed = affected.data;
   async function keep() {
     const { notices } = await api.ways.keep.mutate({ id, way: way.id, listed });
@@ -39,7 +41,7 @@ export function KeepDialog({
     <Dialog
       title={`Keep ${way.name}?`}
       description={`Its ${inPlace ? 'changes' : 'files'}, data and chat become this session's, as a step that you can rewind.${others > 0 ? ` The other ${others > 1 ? `${others} ways are` : 'way is'} deleted.` : ''}`}
-      action={{ label: `Keep ${way.name}`, run: keep, disabled: inPlace && (!data || isFetching) }}
+      action={{ label: `Keep ${way.name}`, run: keep, disabled: inPlace && !data }}
     >
       {error && (
         <ProblemNotice

@@ -155,6 +155,7 @@ test("Keep in place names the user's later change, and leaves a file that is mad
   await screenshot(page, 'keep-in-place');
   writeFiles(project, { 'late.txt': 'late' });
   await button(dialog, 'Keep Way A').click();
-  await dialog.waitFor({ state: 'detached' });
+  // If Keep is refused, the dialog stays, and this shows why.
+  await expect.poll(() => dialog.allTextContents()).toEqual([]);
   expect(['plan.txt', 'added.txt', 'late.txt'].map(read)).toEqual(['way\n', 'way\n', 'late']);
 });

@@ -8,6 +8,7 @@ import { NO_MODEL, turn, useModel } from '../support/chat.ts';
 import { testImage } from '../support/images.ts';
 import { call, say } from '../support/model.ts';
 import { commitAll, makeProject, writeFiles } from '../support/project.ts';
+import { freePort } from '../support/release.ts';
 
 const berth = useBerth(NO_MODEL);
 const model = useModel(berth);
@@ -19,7 +20,8 @@ const listed = async () => (await berth.api.sessions.list.query()).map(({ id }) 
 test('each kind of only copy in a clone is named, and what setup or a build made is not', async () => {
   const project = makeProject({
     'a.txt': 'a\n',
-    '.gitignore': '.env\n*.sqlite*\ndist/\ngenerated/\n*.log\n',
+    'build/config.js': '',
+    '.gitignore': '*.pem\n.env\n*.sqlite*\ndist/\ngenerated/\n*.log\n',
     'berth.json': { setup: 'mkdir generated; echo 1 > generated/client.js', migrate: 'echo 0 > app.sqlite' },
   });
   const { id } = await berth.open(project);
@@ -28,6 +30,11 @@ test('each kind of only copy in a clone is named, and what setup or a build made
     'mkdir dist; echo x > dist/app.js; echo x > debug.log; touch app.sqlite-wal app.sqlite-shm',
   );
   expect(await risks(id)).toBe('');
+
+  const inOutput = 'build/.env build/key.pem dist/results.sqlite';
+  await berth.sh(id, `echo x | tee ${inOutput}`);
+  expect((await risks(id)).split('\n  ').slice(1).join(' ')).toBe(inOutput);
+  await berth.sh(id, `rm ${inOutput}`);
 
   await berth.sh(id, 'echo KEY=1 > .env; echo 1 >> app.sqlite; mkdir new; touch new/b; echo x > new/.env');
   expect(await risks(id)).toBe(
@@ -54,6 +61,27 @@ test('each kind of only copy in a clone is named, and what setup or a build made
   expect((await berth.session(id)).state).toBe('ready');
 });
 
+test("a clone's rewind holds the user's files and data, but not those of the agent's turn", async () => {
+  const server = `http.createServer((q, r) => { fs.appendFileSync('/data/rows', 'row'); r.end() }).listen(5000)`;
+  const db = { image: 'localhost/berth-base', port: 5000, data: ['/data'], command: ['node', '-e', server] };
+  const { id } = await berth.open(
+    makeProject({ '.gitignore': '.env\n', 'berth.json': { companions: { db } } }),
+  );
+  const write = (text) => `echo ${text} | tee work.txt > .env; curl -s localhost:5000`;
+  model.play(call('run', { command: write('agent') }), say('Done.'));
+  const [{ checkpoint }] = (await turn(berth, id, 'Go', { options: { yes: true } })).of('user');
+  const rewind = () => berth.api.checkpoints.rewind.mutate({ id, checkpoint });
+  await rewind();
+  expect(await risks(id)).toBe('');
+
+  await berth.sh(id, write('mine'));
+  const undo = await rewind();
+  const names = (await risks(id)).split('\n').filter((line) => line.startsWith('  '));
+  expect(names).toEqual(
+    ['db', '.env', 'work.txt'].map((name) => `  ${name}, in checkpoint ${undo.id}, “Before a rewind”`),
+  );
+});
+
 test("a rewind in place holds the user's replaced edits until they have them again", async () => {
   const project = makeProject({ 'a.txt': 'a\n' });
   const { id } = await berth.open(project, { inPlace: true });
@@ -71,6 +99,11 @@ test("a rewind in place holds the user's replaced edits until they have them aga
   commitAll(project);
   writeFiles(project, { 'a.txt': 'later\n' });
   expect(await risks(id)).toBe('');
+
+  const present = await berth.api.checkpoints.take.mutate({ id });
+  expect((await berth.cli(['rewind', id, present.id, '--yes'])).code).toBe(0);
+  writeFiles(project, { 'a.txt': 'later still\n' });
+  expect(await risks(id)).toBe('');
 });
 
 test('a database that started, migrated and was read is no work; one that was written to is', async () => {
@@ -82,7 +115,9 @@ test('a database that started, migrated and was read is no work; one that was wr
     migrate: sql('create table notes (n int); insert into notes select generate_series(1, 500)'),
   };
   const { id } = await berth.open(makeProject({ 'berth.json': settings }));
+  const { id: checkpoint } = await berth.api.checkpoints.take.mutate({ id });
   await berth.sh(id, ['select * from notes', 'vacuum analyze', 'checkpoint'].map(sql).join(' && '));
+  await berth.api.checkpoints.rewind.mutate({ id, checkpoint });
   await remove(id);
   expect(running(id)).toBe('');
 
@@ -93,6 +128,8 @@ test('a database that started, migrated and was read is no work; one that was wr
   expect((await refusal(remove(id))).detail).toBe(changed);
   await berth.api.sandbox.stop.mutate({ id });
   expect((await refusal(remove(id))).detail).toBe(changed);
+  await berth.api.checkpoints.rewind.mutate({ id, checkpoint });
+  expect(await risks(id)).toMatch(/^A rewind replaced a companion's data.*\n {2}db, in checkpoint .*$/);
 }, 240_000);
 
 test('a write that arrives after the first look stops the deletion, and the sandbox comes back', async () => {
@@ -108,10 +145,21 @@ test('a write that arrives after the first look stops the deletion, and the sand
 });
 
 test('a deleted session holds nothing open, outlasts a crash, comes back whole, and goes after 7 days', async () => {
-  const { id, workspace, ports } = await berth.open(makeProject(), { overrides: { ports: [8000] } });
+  const { id, workspace } = await berth.open(makeProject(), { overrides: { ports: [8000] } });
+  const editRecords = async (statement, ...values) => {
+    await berth.stop();
+    const db = new Sqlite(path.join(berth.home, 'berth.db'));
+    db.prepare(statement).run(...values);
+    db.close();
+    await berth.start();
+  };
+  // Another test's Berth could pick the numbers that this one has freed, so both are out of its range.
+  await editRecords('UPDATE ports SET host_port = ? WHERE session_id = ?', await freePort(), id);
+  await berth.api.sandbox.start.mutate({ id });
+  const { ports } = await berth.session(id);
   await berth.sh(id, 'echo unforeseen > /opt/notes');
   const checkpoint = await berth.api.checkpoints.take.mutate({ id });
-  const link = (await berth.cli(['share', id, '--listen', '127.0.0.1'])).stdout.trim();
+  const link = (await berth.cli(['share', id, '--listen', `127.0.0.1:${await freePort()}`])).stdout.trim();
   const answers = (url) =>
     fetch(`http://127.0.0.1:${new URL(url).port}/`).then(
       () => true,
@@ -135,14 +183,11 @@ test('a deleted session holds nothing open, outlasts a crash, comes back whole, 
   expect(await berth.api.checkpoints.list.query({ id })).toMatchObject([{ id: checkpoint.id }]);
 
   await remove(id);
-  await berth.stop();
-  const db = new Sqlite(path.join(berth.home, 'berth.db'));
-  db.prepare(`UPDATE sessions SET record = json_set(record, '$.deletedAt', ?) WHERE id = ?`).run(
+  await editRecords(
+    `UPDATE sessions SET record = json_set(record, '$.deletedAt', ?) WHERE id = ?`,
     Date.now() - 7 * 86_400_000,
     id,
   );
-  db.close();
-  await berth.start();
   await expect.poll(() => existsSync(workspace)).toBe(false);
   expect(berth.container(id)).toBe('');
   expect((await refusal(berth.api.sessions.restore.mutate({ id }))).code).toBe('not-found');

@@ -90,14 +90,27 @@ test('npm installs once, and the hooks of its prepare script work in every clone
     readdirSync(path.join(project, '.git/hooks')),
   ];
   const before = ownGit();
-  await open(project, 'true', { inPlace: true });
+  const { id } = await berth.open(project, { inPlace: true });
   expect(ownGit()).toEqual(before);
+  const fork = (await berth.cli(['fork', id])).stdout.trim();
+  expect(await berth.sh(fork, commit)).toBe('hook ran\n../../.husky/pre-commit');
 
   const first = await open(project, commit);
   expect(first.slice(1)).toEqual(['hook ran', '../../.husky/pre-commit']);
   writeFiles(project, { 'src/app.js': '2', 'src/new.js': '', 'README.md': 'New' });
   commitAll(project);
   expect(await open(project, commit)).toEqual(first);
+});
+
+test('a clone gets what setup makes, although a setup in place found it there', async () => {
+  const project = makeProject({
+    'package.json': {},
+    '.gitignore': 'node_modules\nlocal.json\n',
+    'local.json': 'mine',
+    'berth.json': { setup: `[ -f local.json ] || echo made > local.json; ${STAMP}` },
+  });
+  await open(project, 'true', { inPlace: true });
+  expect((await open(project, 'cat local.json'))[1]).toBe('made');
 });
 
 test('where a new setup cannot download, it runs on top of the outdated seal', async () => {

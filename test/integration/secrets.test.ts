@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -130,6 +130,35 @@ test('in place, env files for production are hidden unless ticked, and no rewind
   expect(await berth.sh(id, FIND('.'))).toBe('./api/.env.live');
   await rewind();
   expect([read('.env.production'), read('api/.env.live')]).toEqual(['hunter2!', 'hunter2 too']);
+});
+
+test('in place, secrets are hidden wherever they lie, also those that a ticked setup has sealed', async () => {
+  const names = ['.env.production', 'prod.env', '.vercel/.env.production.local', '.envs/.production/.django'];
+  const project = makeProject({
+    'package.json': {},
+    '.gitignore': '.env*\n*.env\nkeys\nnode_modules\ndeps\n',
+    ...Object.fromEntries([...names, 'keys/real', 'deps/x/.env.live'].map((name) => [name, 'hunter2'])),
+    ...Object.fromEntries(Array.from({ length: 101 }, (_, index) => [`.env.${index}`, ''])),
+    'berth.json': { private: ['deps'], setup: 'cat .env.production > node_modules/built; touch rerun' },
+  });
+  symlinkSync('keys/real', path.join(project, '.env.live'));
+  git(project, 'submodule', 'add', '--quiet', makeProject({ '.env.production': 'tracked' }), 'sub');
+  commitAll(project);
+  renameSync(makeProject({ '.env.staging': ' too' }), path.join(project, 'api'));
+  addCredentials(path.join(project, 'api'));
+  writeFiles(project, { 'sub/.env.live': 'hunter2', 'api/.env.production': 'hunter2' });
+
+  const ticked = await create(project, '--in-place', '--copy=.env.production');
+  expect(await berth.sh(ticked.id, `${FIND('.')}`).then((found) => found.split('\n').sort())).toEqual([
+    './.env.production',
+    './node_modules/built',
+  ]);
+  const { id, stderr } = await create(project, '--in-place');
+  expect(stderr).toContain('keys/real, prod.env, sub/.env.live.');
+  expect(stderr).not.toContain('sealed result');
+  expect(await berth.sh(id, `${FIND('.')}; cat sub/.env.production api/.env.staging`)).toBe('tracked too');
+  expect(await berth.sh(id, 'git -C api log --format=%s')).toBe('Start');
+  expect((await berth.run(id, 'touch api/.git/hooks/pre-commit')).code).not.toBe(0);
 });
 
 // Running a client as another user takes root.

@@ -123,6 +123,19 @@ describe('in a private clone', () => {
     expect(['agent.txt', 'first.txt', 'user.txt'].map(read)).toEqual(['agent\n', 'agent\n', 'mine\n']);
   });
 
+  test('what the user moved or deleted in the tree during the turn stays so', async () => {
+    await berth.sh(id, 'mkdir from; echo old | tee agent.txt gone.txt > from/a');
+    await play(id, run('echo agent > agent.txt'), async () => {
+      await berth.api.files.save.mutate({ id, path: 'from/b', text: 'mine', hash: null, encoding: 'utf-8' });
+      await berth.api.files.move.mutate({ id, from: 'from', to: 'to' });
+      await berth.api.files.remove.mutate({ id, path: 'gone.txt' });
+      return run('true');
+    });
+    expect(await undo()).toEqual(WHOLE);
+    expect(['agent.txt', 'to/a', 'to/b'].map(read)).toEqual(['old\n', 'old\n', 'mine']);
+    expect(['from', 'gone.txt'].filter((name) => existsSync(path.join(workspace, name)))).toEqual([]);
+  });
+
   test('with no room to start the sandbox, Undo turn goes on without a checkpoint and can be redone', async () => {
     await play(id, run('echo late > late.txt'));
     await berth.api.sandbox.stop.mutate({ id });
@@ -175,7 +188,8 @@ describe('in place', () => {
 
   beforeAll(async () => {
     project = makeProject({
-      '.gitignore': 'host.db*\n',
+      '.gitignore': 'host.db*\n.env*\n',
+      '.env.production': 'secret',
       'a.txt': 'old',
       'both.txt': 'old',
       'mine.txt': 'old',
@@ -216,6 +230,21 @@ describe('in place', () => {
     rewound.close();
   });
 
+  test("Undo turn keeps what the user's own editor saved while no tool of the agent's ran", async () => {
+    const save = (name, reply) => () => {
+      writeFiles(project, { [name]: 'typed' });
+      return reply;
+    };
+    await play(
+      id,
+      save('early.txt', run('echo agent | tee early.txt > agent.txt')),
+      save('last.txt', say('Done.')),
+    );
+    await berth.api.agent.undo.mutate({ id });
+    expect(['agent.txt', 'early.txt', 'last.txt'].map(read)).toEqual([null, 'typed', 'typed']);
+    expect((await berth.api.agent.turn.query({ id })).saved).toEqual(['early.txt', 'last.txt']);
+  });
+
   test('a rewind changes no file that its dialog did not list', async () => {
     const checkpoint = await take();
     writeFiles(project, { 'a.txt': 'new' });
@@ -231,7 +260,7 @@ describe('in place', () => {
     model.otherwise = say('Done.');
     await berth.api.ways.start.mutate({ id, text: 'Go', ways: [{}, {}] });
     const [{ id: way }] = await untilPhases(berth, id, ['done', 'done']);
-    await berth.sh(way, 'echo way | tee a.txt both.txt made.txt > raced.txt');
+    await berth.sh(way, 'echo way | tee a.txt both.txt made.txt .env.production > raced.txt');
     writeFiles(project, { 'both.txt': 'committed', 'mine.txt': 'committed', 'new.txt': 'committed' });
     commitAll(project);
 
@@ -251,7 +280,8 @@ describe('in place', () => {
       'late',
       'late',
     ]);
-    expect(notices.map(({ detail }) => detail)).toEqual(['raced.txt']);
+    expect(notices.map(({ detail }) => detail)).toEqual(['raced.txt', '.env.production']);
+    expect(read('.env.production')).toBe('secret');
     expect((await berth.api.checkpoints.list.query({ id })).at(-1).label).toBe('All of “Way A”');
   });
 });

@@ -13,7 +13,7 @@ const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 /** Below the ranges from which Berth and the system pick, with a block for each test worker, so that none is taken meanwhile. */
 let nextPort = 10_100 + (Number(process.env.VITEST_POOL_ID) % 9) * 200 + (process.pid % 150);
 
-async function freePort() {
+export async function freePort() {
   for (;;) {
     const port = nextPort++;
     const server = net.createServer().listen(port, '127.0.0.1');

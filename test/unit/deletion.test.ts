@@ -8,10 +8,21 @@ import { lastRowWrite } from '../../src-main/guest/postgresLog.ts';
 import { untilCancelled } from '../../src-main/sandbox/jobs.ts';
 
 test('caches and build output are told from work by whole names', () => {
-  const caches = ['dist/', 'web/.next/a.js', 'a/__pycache__/', 'tmp/cache/x', 'npm-debug.log', 'app.db-shm'];
+  const caches = [
+    'dist/a.js',
+    '.nx/a.db',
+    'web/.next/a.js',
+    'a/__pycache__/',
+    'tmp/cache/x',
+    'npm-debug.log',
+    'app.db-shm',
+  ];
   const work = [
     '.env',
     'dist',
+    'dist/',
+    'dist/.env',
+    'out/results.sqlite',
     'distant/a',
     'tmp/notes.md',
     'db/dev.sqlite3',
@@ -19,7 +30,8 @@ test('caches and build output are told from work by whole names', () => {
     'uploads/',
     'catalog',
   ];
-  expect([...caches, ...work].filter(isCache)).toEqual(caches);
+  expect([...caches, ...work].filter((path) => isCache(path))).toEqual(caches);
+  expect(isCache('build/key.pem', new Set(['build']))).toBe(false);
 });
 
 test('a deleted session expires after exactly 7 days, or once its erasing has begun', () => {
@@ -46,9 +58,9 @@ test('a Redis dump is empty only if nothing but facts stands before its end', ()
   ).toEqual([true, false, false]);
 });
 
-test("whatever a page of PostgreSQL's log holds, reading it ends, and a recycled segment has no writes", () => {
+test("whatever a page of PostgreSQL's log holds, reading it ends, and a recycled segment has no writes", async () => {
   const name = '000000010000000000000001';
-  fc.assert(
+  await fc.assert(
     fc.property(fc.uint8Array({ minLength: 200, maxLength: 400 }), (bytes) => {
       const segment = Buffer.alloc(16_384);
       segment.set(bytes, 40);

@@ -3,11 +3,13 @@ import { once } from 'node:events';
 import net from 'node:net';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseGitSettings } from '../../src-main/git/cloneSettings.ts';
 import { admitted, checkPeer, mayConnect } from '../../src-main/preview/peer.ts';
 import { judgeDisk } from '../../src-main/sandbox/diskRules.ts';
 import { configWithoutSecrets, withoutUrlSecrets } from '../../src-main/sandbox/gitSecrets.ts';
-import { parseGitSettings } from '../../src-main/sandbox/hooks.ts';
 import { pathsNamedIn } from '../../src-main/sandbox/inputs.ts';
+import { gitLinkInSandbox } from '../../src-main/sandbox/mounts.ts';
+import { isProductionEnv } from '../../src-main/sessions/detect/sensitive.ts';
 
 const throughGit = (settings) =>
   parseGitSettings(
@@ -36,13 +38,13 @@ test('settings that hold credentials or name programs of the host are dropped', 
   expect(throughGit(names.split(/\s+/).map((name) => [name, 'x']))).toEqual([]);
 });
 
-test('any other setting reaches git unchanged', () => {
+test('any other setting reaches git unchanged', async () => {
   const text = (...more) => fc.string({ unit: fc.constantFrom(...'a. "\\#;[]=\té', ...more) });
   const setting = fc.tuple(
     text().map((subsection) => `branch.token${subsection}.merge`),
     text('\n'),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(setting), (settings) => void expect(throughGit(settings)).toEqual(settings)),
     { numRuns: 30 },
   );
@@ -69,11 +71,11 @@ test('many connections of the user at once are all admitted', async () => {
   expect(await Promise.all(verdicts)).toEqual(Array(60).fill(true));
 });
 
-test('the paths that a script names never leave the workspace', () => {
+test('the paths that a script names never leave the workspace', async () => {
   expect(pathsNamedIn('test -f "./a/b.txt" /workspace/c /etc/d', 'sub')).toEqual(
     expect.arrayContaining(['a/b.txt', 'sub/a/b.txt', 'c']),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom('a', '.', '..', '/', ' ') }), (text) => {
       for (const file of pathsNamedIn(text, 'sub')) expect(file).not.toMatch(/^\/|(^|\/)\.\.(\/|$)/);
     }),
@@ -94,4 +96,17 @@ test.each([
     written: written * 2 ** 20,
   });
   expect(judgeDisk(sample(before, 0), sample(now, written)).filling).toBe(filling);
+});
+
+test('env files for production are known by their name or their folder', () => {
+  const secret = ['.env.production', 'prod.env', 'deploy/live/.env', '.envs/.production/.django'];
+  const other = ['.env', 'products/.env', 'prod/app.js', 'products.db', '.envs/.local/.django'];
+  expect([...secret, ...other].filter(isProductionEnv)).toEqual(secret);
+});
+
+test("a linked worktree's .git file is replaced only where it names a Windows path", () => {
+  expect(gitLinkInSandbox('win32', 'C:\\app\\.git\\worktrees\\fix')).toBe(
+    'gitdir: /mnt/c/app/.git/worktrees/fix\n',
+  );
+  expect(gitLinkInSandbox('darwin', '/app/.git/worktrees/fix')).toBeNull();
 });

@@ -81,13 +81,16 @@ export async function makeCall(call: Call, cutOff: boolean, caller: Caller): Pro
   let outcome: Outcome;
   try {
     signal.throwIfAborted();
-    outcome = await tool.run(input, {
-      ...reach,
-      signal,
-      maxChars,
-      progress: (text) => void update({ content: [textContent(text)] }).catch(() => {}),
-      plan: (entries) => tell({ sessionUpdate: 'plan', entries }),
-    });
+    const run = () =>
+      tool.run(input, {
+        ...reach,
+        signal,
+        maxChars,
+        progress: (text) => void update({ content: [textContent(text)] }).catch(() => {}),
+        plan: (entries) => tell({ sessionUpdate: 'plan', entries }),
+      });
+    const writes = tool.kind === 'edit' || tool.kind === 'execute';
+    outcome = await (writes ? reach.records.agentWrites(reach.id, run) : run());
   } catch (error) {
     if (signal.aborted) return { text: 'The user stopped this.', failed: true };
     const { message, fix } = problemOf(error);

@@ -89,17 +89,21 @@ export const filesRouter = router({
 
   move: changing
     .input(z.object({ from: path, to: path }))
-    .mutation(({ ctx, input }) => moveEntry(ctx.sandbox.handle, input.from, input.to)),
+    .mutation(({ ctx: { bench, sandbox }, input: { id, from, to } }) =>
+      bench.records.userChange(id, [from, to], () => moveEntry(sandbox.handle, from, to)),
+    ),
 
   /** Gives the number that `git.undoDiscard` takes. What is too large to keep is refused, unless it goes `forGood`. */
   remove: changing
     .input(z.object({ path, forGood: z.boolean().optional() }))
-    .mutation(async ({ ctx: { bench, sandbox }, input: { id, path, forGood } }) => {
-      if (!forGood)
-        return deleteUndoably({ handle: sandbox.handle, store: bench.discards, sessionId: id }, path);
-      await removeEntry(sandbox.handle, path);
-      return null;
-    }),
+    .mutation(({ ctx: { bench, sandbox }, input: { id, path, forGood } }) =>
+      bench.records.userChange(id, [path], async () => {
+        if (!forGood)
+          return deleteUndoably({ handle: sandbox.handle, store: bench.discards, sessionId: id }, path);
+        await removeEntry(sandbox.handle, path);
+        return null;
+      }),
+    ),
 
   /** These need no sandbox. */
   unsavedPaths: sessionProcedure.query(({ ctx, input }) => ctx.bench.unsaved.paths(input.id)),

@@ -2,6 +2,7 @@ import { lstat } from 'node:fs/promises';
 import path from 'node:path';
 import { tryGit } from '../../git/host.ts';
 import type { Layout } from '../layout.ts';
+import { isProductionEnv } from './sensitive.ts';
 
 /** A larger database is no dev database. */
 const MAX_OFFERED_BYTES = 50 * 1024 * 1024;
@@ -12,12 +13,12 @@ const DATABASE = /^(?!thumbs\.db$).+\.(sqlite3?|db|duckdb)(-wal)?$/i;
 
 /** Whether Berth would offer an ignored file of this name. */
 export const isOfferable = (file: string): boolean =>
-  [ENV_FILE, DATABASE].some((pattern) => pattern.test(path.posix.basename(file)));
+  isProductionEnv(file) || [ENV_FILE, DATABASE].some((pattern) => pattern.test(path.posix.basename(file)));
 
 /** The ignored .env files and small databases, which a private clone would lack. */
 export async function ignoredFiles(root: string, layout: Layout) {
   const candidates = [...layout]
-    .flatMap(([way, names]) => [...names].filter(isOfferable).map((name) => path.posix.join(way, name)))
+    .flatMap(([way, names]) => [...names].map((name) => path.posix.join(way, name)).filter(isOfferable))
     .slice(0, MAX_OFFERED);
   if (candidates.length === 0) return [];
   const { stdout } = await tryGit(root, [
@@ -34,9 +35,8 @@ export async function ignoredFiles(root: string, layout: Layout) {
   for (const name of candidates.filter((each) => ignored.has(each))) {
     const stats = await lstat(path.join(root, name)).catch(() => null);
     // Secrets for production come only if the user picks them.
-    const suggested = !/prod|staging|live/i.test(path.posix.basename(name));
-    const hiddenInPlace = !suggested && ENV_FILE.test(path.posix.basename(name));
-    if (stats?.isFile() && stats.size <= MAX_OFFERED_BYTES) offers.push({ name, suggested, hiddenInPlace });
+    const suggested = !isProductionEnv(name) && !/prod|staging|live/i.test(path.posix.basename(name));
+    if (stats?.isFile() && stats.size <= MAX_OFFERED_BYTES) offers.push({ name, suggested });
   }
   return offers;
 }

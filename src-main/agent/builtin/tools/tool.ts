@@ -5,6 +5,7 @@ import type { Handle } from '../../../sandbox/handle.ts';
 import type { Tools } from '../../../workbench.ts';
 import type { Attachments } from '../../attachments.ts';
 import { parseJson } from '../../model/http.ts';
+import type { Records } from '../../records.ts';
 import type { Picture } from '../memory.ts';
 
 /** All that the tools reach. */
@@ -12,6 +13,7 @@ export interface Reach {
   id: string;
   handle: Handle;
   bench: Pick<Tools, 'services' | 'logs' | 'pages' | 'listening'>;
+  records: Pick<Records, 'agentWrites'>;
   artifacts: Artifacts;
   attachments: Attachments;
   /** The SHA-256 of each file as the agent last read or wrote it. */
