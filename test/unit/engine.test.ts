@@ -92,11 +92,11 @@ describe('a path for the engine', () => {
     (given) => expect(() => enginePath('win32', given)).toThrow('on no local drive'),
   );
 
-  test('keeps every name of a Windows path', () => {
+  test('keeps every name of a Windows path', async () => {
     const names = fc.array(fc.stringMatching(/^[\w ,é$-]+$/), { minLength: 1 });
     const keeps = (parts) =>
       enginePath('win32', path.win32.join('E:\\', ...parts)) === `/mnt/e/${parts.join('/')}`;
-    fc.assert(fc.property(names, keeps));
+    await fc.assert(fc.property(names, keeps));
   });
 });
 
