@@ -5,6 +5,7 @@ import { expireDeleted } from './deletion/deleted.ts';
 import { isUp } from './sandbox/state.ts';
 import { removeSession } from './sessions/remove.ts';
 import { Shares } from './share/shares.ts';
+import { untilMeasured } from './storage/measure.ts';
 import { type Address, publishAddress, withdrawAddress } from './store/address.ts';
 import type { Home } from './store/home.ts';
 import { takeLease } from './store/lease.ts';
@@ -45,6 +46,7 @@ export async function startCore(
   };
 
   const bench = openWorkbench(home, starting, vault);
+  starting.defer(untilMeasured);
   const shares = starting.use(new Shares(bench));
   const api = starting.use(await serveApi({ bench, shares }, { port, quit }));
   const address = { port: api.port, token: api.token, pid: process.pid, host };

@@ -1,4 +1,5 @@
 import { randomId } from '../common/hash.ts';
+import { retryListing } from './client.ts';
 import type { Podman } from './engine.ts';
 import { createInertContainer, createPod, listPods, removePod } from './libpod.ts';
 
@@ -18,7 +19,9 @@ interface Holder {
 
 /** This data folder's holders or, given a volume, those of any data folder that name it. */
 export async function listHolders({ endpoint, home }: Podman, volume?: string): Promise<Holder[]> {
-  const pods = await listPods(endpoint, { label: [volume ? HOLDER_LABEL : `${HOLDER_LABEL}=${home.id}`] });
+  const pods = await retryListing(() =>
+    listPods(endpoint, { label: [volume ? HOLDER_LABEL : `${HOLDER_LABEL}=${home.id}`] }),
+  );
   return pods
     .map(({ Name, Labels, Containers }) => ({
       pod: Name,

@@ -51,6 +51,10 @@ async function replaceHolder(podman: Podman, without: string[]): Promise<void> {
   for (const holder of holders) if (holder !== current) await removeHolder(podman, holder);
 }
 
+/** Runs a job with the names of this data folder's volumes, none of which is removed meanwhile. */
+export const withVolumes = <T>(podman: Podman, job: (names: string[]) => Promise<T>): Promise<T> =>
+  holding.run(async () => job((await listVolumes(podman)).map(({ name }) => name)));
+
 /** Keeps a prune from taking any of this data folder's volumes. */
 export const holdVolumes = (podman: Podman): Promise<void> => holding.run(() => replaceHolder(podman, []));
 

@@ -1,9 +1,10 @@
 import { lstat, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { snapshotFolder } from '../checkpoints/snapshots.ts';
+import { Queue } from '../common/queue.ts';
 import { listDeleted } from '../deletion/deleted.ts';
 import { BASE_IMAGE } from '../engine/baseImage.ts';
-import { diskUse } from '../engine/disk.ts';
+import { diskUse, imageBytes } from '../engine/disk.ts';
 import { imageId } from '../engine/images.ts';
 import type { Foundation } from '../foundation.ts';
 import { sandboxName } from '../sandbox/context.ts';
@@ -37,8 +38,15 @@ async function folderBytes(folder: string, skip?: string): Promise<number> {
 /** Completed and archived sessions need their work kept, but no sandbox. */
 export const isPutAway = ({ status }: Session): boolean => status === 'completed' || status === 'archived';
 
+const measuring = new Queue();
+
 /** What Berth uses on disk, by session, and how much of it no session needs. */
-export async function measureStorage({ home, sessions, sandboxes, claims }: Foundation) {
+export const measureStorage = (foundation: Foundation) => measuring.run(() => measureNow(foundation));
+
+/** Measuring has a container, which quitting must not leave behind. */
+export const untilMeasured = async (): Promise<void> => void (await measuring.pending());
+
+async function measureNow({ home, sessions, sandboxes, claims }: Foundation) {
   const podman = await sandboxes.podman();
   const [use, unclaimed, base, dataBytes, checkpointBytes] = await Promise.all([
     diskUse(podman),
@@ -47,7 +55,7 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
     folderBytes(home.data, 'sessions'),
     folderBytes(snapshotFolder(home)),
   ]);
-  const bytesOf = (name: string) => use.get(name)?.own ?? 0;
+  const bytesOf = (name: string) => use.get(name) ?? 0;
   const kept = claims.kept();
   const keptNames = new Set(kept.flatMap(({ resources }) => resources.map(({ name }) => name)));
   const claimed = [
@@ -102,7 +110,7 @@ export async function measureStorage({ home, sessions, sandboxes, claims }: Foun
     sharedBytes: sum(claimed.filter(({ owners }) => owners.length > 1).map(({ bytes }) => bytes)),
     /** The default image, which every data folder shares, and the guest's runtime. */
     baseBytes:
-      (use.get(base ?? '')?.whole ?? 0) +
+      (base ? await imageBytes(podman, base) : 0) +
       sum([...use.keys()].filter((name) => name.startsWith(`berth-${home.id}-runtime-`)).map(bytesOf)),
     /** The snapshot store, which all sessions' checkpoints and turns share. */
     checkpointBytes,

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import * as fc from 'fast-check';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, test } from 'vitest';
 import { openSocket } from '../../src-main/api/client.ts';
 import { ASLEEP, FREEZES, podman, refusal, useBerth } from '../support/berth.ts';
 import { makeProject } from '../support/project.ts';
@@ -175,8 +175,7 @@ test('only an active task has a sandbox; putting one away keeps its work, also o
   // An engine that cannot limit memory cannot count it either.
   if ((await berth.session(id)).limits.memoryBytes)
     expect((await berth.api.sandbox.usage.query({ id })).memoryBytes).toBeGreaterThan(1e6);
-  const measure = () => vi.waitFor(() => berth.api.storage.measure.query(), { timeout: 60_000 });
-  expect(await measure()).toMatchObject({
+  expect(await berth.api.storage.measure.query()).toMatchObject({
     freeableBytes: 0,
     sessions: [{ sandboxBytes: expect.toSatisfy((bytes) => bytes >= 3e6) }],
   });
