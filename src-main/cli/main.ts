@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
+import { errnoOf } from '../common/errors.ts';
 import { exitProcess } from '../common/garbage.ts';
 import { prepareProgramLookup } from '../common/platform.ts';
 import { addAgentCommands } from './commands/agent.ts';
@@ -41,8 +42,14 @@ addAgentCommands(program);
 addShareCommand(program);
 addCheckpointCommands(program);
 
-// `berth cat … | head` closes the pipe early, which is no failure.
-process.stdout.on('error', () => exitProcess());
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    // `berth cat … | head` closes the pipe early, which is no failure.
+    if (errnoOf(error) === 'EPIPE') exitProcess();
+    if (stream === process.stdout) fail(error);
+    exitProcess(EXIT.failure);
+  });
+}
 
 try {
   await program.parseAsync();
@@ -51,4 +58,5 @@ try {
   else fail(error);
 }
 // Nothing is left to do once the output is written, though a socket may still be closing.
-process.stdout.write('', () => process.stderr.write('', () => exitProcess()));
+// After a failed write the handler above ends it.
+process.stdout.write('', (error) => error || process.stderr.write('', () => exitProcess()));

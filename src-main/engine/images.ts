@@ -28,12 +28,19 @@ export async function inspectImage(
 ): Promise<(ImageDefaults & { id: string }) | null> {
   const found = await imageNamed(podman, name).inspect().catch(nullIfGone);
   if (!found) return null;
-  const { Volumes, Entrypoint, Cmd } = found.Config;
+  // dockerode's type of an image leaves the health check out.
+  const {
+    Volumes,
+    Entrypoint,
+    Cmd,
+    Healthcheck,
+  }: typeof found.Config & { Healthcheck?: { Test?: string[] } } = found.Config;
   const image = {
     id: bareId(found.Id),
     volumes: Object.keys(Volumes ?? {}),
     entrypoint: [Entrypoint ?? []].flat(),
     command: Cmd ?? [],
+    checksHealth: Boolean(Healthcheck?.Test?.length && Healthcheck.Test[0] !== 'NONE'),
   };
   knownDefaults.set(image.id, image);
   return image;

@@ -120,7 +120,8 @@ export function dockerOptions({ options, mounts }: Creation): Docker.ContainerCr
   const Tmpfs = Object.fromEntries(
     mounts.filter(({ type }) => type === 'tmpfs').map(({ target, options }) => [target, options.join(',')]),
   );
-  return { ...options, HostConfig: { ...options.HostConfig, Binds, Tmpfs } };
+  // Even one that is turned off gets an interval here, and so a timer on the host.
+  return { ...options, Healthcheck: undefined, HostConfig: { ...options.HostConfig, Binds, Tmpfs } };
 }
 
 /** What an image brings to a container that is made from it. */
@@ -128,6 +129,7 @@ export interface ImageDefaults {
   volumes: string[];
   entrypoint: string[];
   command: string[];
+  checksHealth: boolean;
 }
 
 /** Why the Docker-compatible API would make another container than the one asked for, or `null` if it would not. */
@@ -145,6 +147,8 @@ export function dockerApiObstacle(
     return 'It makes an empty folder in place of one that the engine does not see.';
   if (image.volumes.some((folder) => !mounts.some(({ target }) => target === folder)))
     return "It puts an image's VOLUME in a nameless volume, which no checkpoint would hold.";
+  if (image.checksHealth)
+    return "It keeps a timer for an image's health check, also when that is turned off.";
   if (options.Entrypoint?.length === 0) return 'In Podman 4, it ignores an empty entrypoint.';
   const words = [...(options.Entrypoint ?? image.entrypoint), ...(options.Cmd ?? image.command)];
   if (words.some((word) => /(^|\/)(init|systemd)$/.test(word)))

@@ -312,7 +312,12 @@ export class Sandbox {
       try {
         const podman = await this.around.podman();
         reachable = true;
-        const status = (await inspectContainer(podman, this.container))?.status;
+        const found = await inspectContainer(podman, this.container).catch((error) => {
+          // An engine that has just woken may refuse once, and the guest shows that the container is there.
+          if (this.#run?.tether.link?.lost.aborted !== false) throw error;
+        });
+        if (found === undefined) return;
+        const status = found?.status;
         if (status === 'running' || status === 'paused') await this.#run?.follow(podman, status);
         if (status === 'running') await this.#connect(podman);
         else if (status !== 'paused') await this.#shutDown({ kind: 'stopped', byUser: false });

@@ -143,7 +143,9 @@ export async function checkNetwork({ podman, name, image }: Trial): Promise<stri
 
 export async function checkFreeze(trial: Trial): Promise<string> {
   const { podman, name } = trial;
-  await controlContainer(podman, name, 'pause').catch(() => {});
+  const refusal = await controlContainer(podman, name, 'pause').then(() => '', messageOf);
+  if (refusal && !/cgroup|freez/i.test(refusal))
+    throw new BerthError('engine', 'Podman cannot pause a container.', { detail: refusal });
   if ((await inspectContainer(podman, name))?.status !== 'paused')
     return 'this host has no freezer, so Berth stops an idle sandbox instead';
   await controlContainer(podman, name, 'unpause');

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, readdirSync, renameSync } from 'node:fs';
@@ -47,6 +47,12 @@ describe('berth', () => {
       { input },
     );
     expect([code, stderr, bytes.equals(input)]).toEqual([42, 'it\'s "$HOME"\n', true]);
+  });
+
+  test('output that cannot be written is a failure', () => {
+    const script = '"$0" "$1" exec "$2" -- echo lost > /dev/full';
+    const { status, stderr } = spawnSync('sh', ['-c', script, process.execPath, CLI, id], { env: berth.env });
+    expect([status, stderr.toString()]).toEqual([1, expect.stringContaining('The disk is full')]);
   });
 
   test('exec tells apart a missing command, a signal and its own failure', async () => {
@@ -216,6 +222,22 @@ describe('berth doctor', () => {
     ]);
     expect(stdout).toContain(FREEZES ? 'pauses and wakes' : 'Berth stops an idle sandbox instead');
     expect(stdout).toContain(FREEZES ? 'with limits' : 'cannot limit');
+    expect(readdirSync(berth.home).join()).not.toContain('doctor');
+    expect(JSON.stringify(berth.resources())).not.toContain('-job-');
+  });
+
+  test('stops when it is interrupted, however often, and leaves nothing behind', async () => {
+    const child = spawn(process.execPath, [CLI, 'doctor'], {
+      env: berth.env,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
+    let printed = '';
+    child.stdout.on('data', (chunk) => {
+      printed += chunk;
+      if (printed.includes('Image')) for (const signal of ['SIGINT', 'SIGTERM']) child.kill(signal);
+    });
+    expect((await once(child, 'close'))[0]).toBe(1);
+    expect(printed).not.toContain('Freeze');
     expect(readdirSync(berth.home).join()).not.toContain('doctor');
     expect(JSON.stringify(berth.resources())).not.toContain('-job-');
   });

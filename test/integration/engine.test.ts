@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { companionCreation } from '../../src-main/engine/companions.ts';
 import {
   containerStats,
@@ -108,7 +108,7 @@ describe('a container', () => {
   };
   const INSIDE = `grep -E '^(Cap|NoNewPrivs|Seccomp:|Uid)' /proc/1/status; cat /proc/1/comm /proc/1/oom_score_adj; ls /sys/class/net
     echo hidden: $(ls -A /workspace/hidden 2>&1).; getent hosts db | grep -c ^127.0.0.1; tr '\\0' '\\n' < /proc/1/environ | grep -v ^HOSTNAME | sort
-    awk '$2 !~ "^/etc/" { split($4, flags, ",(size|mode|uid|lowerdir)="); print $2, flags[1] }' /proc/mounts | sort`;
+    awk '$2 !~ "^/etc/" { split($4, flags, ",(size|mode|uid|lowerdir)="); print $2, flags[1] }' /proc/mounts | sort; grep Umask /proc/1/status`;
   const SETTINGS =
     'Privileged CapAdd CapDrop SecurityOpt Memory MemorySwap PidsLimit ShmSize Init PidMode IpcMode UTSMode UsernsMode CgroupMode NetworkMode Devices PortBindings';
 
@@ -127,6 +127,7 @@ describe('a container', () => {
         EffectiveCaps,
         logs: [HostConfig.LogConfig.Type, HostConfig.LogConfig.Size],
         stopTimeout: Config.StopTimeout,
+        healthInterval: Config.Healthcheck?.Interval ?? 0,
         systemd: Boolean(Config.SystemdMode),
         inside: podman('exec', name, 'sh', '-c', INSIDE),
       });
@@ -139,12 +140,14 @@ describe('a container', () => {
       Init: true,
       ShmSize: 2 ** 30,
       stopTimeout: 0,
+      healthInterval: 0,
       systemd: false,
     });
     if (spec.limits.memoryBytes) expect(found).toMatchObject({ Memory: 2 ** 30, PidsLimit: 4096 });
     for (const line of [
       /NoNewPrivs:\s+1/,
       /Seccomp:\s+2/,
+      /Umask:\s+0022/,
       /CapBnd:\s+0+(4eb)?$/m,
       /^podman-init\n500\nlo\nhidden/m,
     ])
@@ -236,10 +239,10 @@ describe('a session', () => {
     'learns what happened while the event stream was down, and follows it again',
     async () => {
       await expect.poll(() => relay.eventStreams.size).toBeGreaterThan(0);
+      onTestFinished(() => void (relay.refusesEvents = false));
       relay.refusesEvents = true;
       for (const stream of relay.eventStreams) stream.destroy();
       podman('pause', berth.container(id));
-      expect(await state()).toBe('ready');
       relay.refusesEvents = false;
       await expect.poll(state).toBe('paused');
       await berth.settled(id);

@@ -130,6 +130,7 @@ describe('the Docker-compatible API', () => {
     expect(obstacle(plain, { ...linux, ociRuntime: 'runc' })).toContain('runtime');
     expect(obstacle(plain, linux, { volumes: ['/data'] })).toContain('VOLUME');
     expect(obstacle(plain, linux, { volumes: ['/workspace'] })).toBeNull();
+    expect(obstacle(plain, linux, { checksHealth: true })).toContain('health check');
     const companion = (more) => companionCreation({ beside: 'sandbox', env: {}, mounts: [], ...more }, linux);
     expect(obstacle(companion({}), linux)).toBeNull();
     expect(obstacle(companion({ entrypoint: [] }), linux)).toContain('entrypoint');

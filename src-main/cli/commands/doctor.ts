@@ -16,9 +16,18 @@ export function addDoctorCommand(program: Command): void {
       // A service of its own, so that ending it does not disturb a running Berth.
       await using engine = new Engine({ ...home, id: `${home.id}-${process.pid}` });
       const cancel = new AbortController();
-      for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cancel.abort());
+      let connected = false;
+      // Once there may be a container, the check under way ends first, so that all is removed.
+      for (const signal of ['SIGINT', 'SIGTERM']) {
+        process.on(signal, () => {
+          cancel.abort();
+          if (!connected) void engine[Symbol.asyncDispose]();
+        });
+      }
       const progress = { signal: cancel.signal, output: (text: string) => void process.stderr.write(text) };
       for await (const check of diagnose(() => engine.connect(), fix ? progress : undefined)) {
+        connected = true;
+        cancel.signal.throwIfAborted();
         if ('found' in check) print(`ok      ${check.name}: ${check.found}`);
         else {
           print(`failed  ${check.name}: ${describeProblem(check.problem).replaceAll('\n', '\n        ')}`);
