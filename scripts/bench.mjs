@@ -3,6 +3,7 @@ import { cpus, totalmem } from 'node:os';
 import { checkpoints } from './bench/checkpoints.mjs';
 import { files, status } from './bench/files.mjs';
 import { Bench } from './bench/harness.mjs';
+import { landing } from './bench/landing.mjs';
 import { preview } from './bench/preview.mjs';
 import { resources } from './bench/resources.mjs';
 import { sessions } from './bench/sessions.mjs';
@@ -10,7 +11,7 @@ import { stalls } from './bench/stalls.mjs';
 import { terminal } from './bench/terminal.mjs';
 import { window } from './bench/window.mjs';
 
-const PARTS = { sessions, files, status, preview, terminal, window, resources, checkpoints, stalls };
+const PARTS = { sessions, files, status, preview, terminal, window, resources, checkpoints, landing, stalls };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = wanted.find((name) => !(name in PARTS));
