@@ -8,6 +8,12 @@ const section = (heading: string, rows: string[]): string[] =>
 const withReasons = (files: { path: string; why: string }[]) =>
   files.map(({ path, why }) => `${path}: ${why}`);
 
+/** `null` is the working tree. */
+export function takenBackBy({ apply, takenBack }: Plan, branch: string | null) {
+  if (branch === null) return apply.takenBack;
+  return Object.hasOwn(takenBack, branch) ? takenBack[branch] : undefined;
+}
+
 /** What will land on a branch, or with `null` in the working tree, and what stays out. */
 export function describePlan(plan: Plan, branch: string | null): string {
   const { apply, checkedOut } = plan;
@@ -17,7 +23,7 @@ export function describePlan(plan: Plan, branch: string | null): string {
     ...(branch === null ? apply.sparse.map((name) => `${name}: deleted outside your sparse checkout`) : []),
   ]);
   if (plan.empty) return ['The session has no work to land.', ...stays].join('\n');
-  const takenBack = branch === null ? apply.takenBack : plan.takenBack[branch];
+
   return [
     ...(checkedOut === plan.branch ? [] : [`The session is on ${checkedOut ?? 'a detached HEAD'}.`]),
     ...section(
@@ -39,7 +45,7 @@ export function describePlan(plan: Plan, branch: string | null): string {
             plan.carried,
           ),
         ]),
-    ...section('Takes back what was landed before:', takenBack?.files ?? []),
+    ...section('Takes back what was landed before:', takenBackBy(plan, branch)?.files ?? []),
     ...stays,
     ...section('Your computer may later run these changed files by itself:', withReasons(plan.autoRuns)),
   ].join('\n');

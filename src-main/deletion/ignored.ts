@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { z } from 'zod';
-import { fieldToName, nameToBytes, nulFields } from '../files/names.ts';
+import { fieldToName, nulFields } from '../files/names.ts';
 import { bytePath, lstatWithin } from '../git/copy.ts';
 import { gitInside, tryGitInside } from '../git/inside.ts';
+import { toLatin1 } from '../git/workingTree.ts';
 import type { Handle } from '../sandbox/handle.ts';
 import type { Session } from '../sessions/session.ts';
 import { sourceFolders } from './caches.ts';
@@ -51,7 +52,7 @@ export async function ignoredFilesAtRisk(handle: Handle, session: Session, repos
   const [changedCopies, others]: [string[], string[]] = [[], []];
   for (const [path, hash] of await hashIgnoredFiles(handle, session, repositories)) {
     if (copied[path] === hash || generated[path] === hash) continue;
-    if (await hasFile(project, nameToBytes(path).toString('latin1'), hash)) continue;
+    if (await hasFile(project, toLatin1(path), hash)) continue;
     (Object.hasOwn(copied, path) ? changedCopies : others).push(path);
   }
   return [

@@ -4,7 +4,6 @@ import { fieldToName, nulFields } from '../files/names.ts';
 import type { Home } from '../store/home.ts';
 import { isRegular, MODE } from './changes.ts';
 import { isBerthsOwn, placeInClone } from './copy.ts';
-import { guardsSecrets } from './filters.ts';
 import { gitBytes } from './host.ts';
 import { readBlob } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
@@ -15,13 +14,14 @@ import { look, pathIn, toLatin1 } from './workingTree.ts';
 /** For those of the paths that the user's git encrypts, a file with the encrypted content. */
 async function encryptedCopies(store: Quarantine, prefix: string, paths: string[]) {
   const copies = new Map<string, string>();
-  const guards = (name?: string | null) => Boolean(name && guardsSecrets(name, store.filters.get(name)));
-  if (![...store.filters.keys()].some(guards)) return copies;
+  if (![...store.filters.keys()].some((name) => store.guardsSecrets(name))) return copies;
   const attributes = await readAttributes(
     store,
     paths.map((name) => prefix + name),
   );
-  const secret = [...attributes].filter(([, { filter }]) => guards(filter)).map(([name]) => name);
+  const secret = [...attributes]
+    .filter(([, { filter }]) => store.guardsSecrets(filter))
+    .map(([name]) => name);
   if (secret.length === 0) return copies;
   const folder = await store.newFolder();
   for (const [name, version] of await (await UserFiles.open(store)).read(secret)) {

@@ -37,7 +37,7 @@ const readRules = async (file: string): Promise<string> =>
   `${(await readFile(file, 'latin1').catch(() => '')).replace(/^\xef\xbb\xbf/, '')}\n`;
 
 /** The ignore rules or attributes that the user has for all their repositories, in latin1. */
-export async function globalRules(root: string, kind: 'ignore' | 'attributes'): Promise<string> {
+async function globalRules(root: string, kind: 'ignore' | 'attributes'): Promise<string> {
   const setting = kind === 'ignore' ? 'core.excludesFile' : 'core.attributesFile';
   const { code, stdout } = await tryGit(root, ['config', '--type=path', '--get', setting]);
   const usual = path.join(process.env.XDG_CONFIG_HOME || path.join(homedir(), '.config'), 'git', kind);

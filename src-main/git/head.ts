@@ -20,7 +20,7 @@ async function readName(gitFolder: string, name: string): Promise<string> {
 }
 
 /** What a workspace has checked out, in words. `null` where that cannot be told. It needs no sandbox. */
-export async function describeHead(workspace: string): Promise<string | null> {
+async function describeHead(workspace: string): Promise<string | null> {
   const names = ['HEAD', 'rebase-merge/head-name', 'rebase-apply/head-name'];
   const [head = '', ...rebases] = await Promise.all(
     names.map((name) => readName(path.join(workspace, '.git'), name)),

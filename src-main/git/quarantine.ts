@@ -3,7 +3,14 @@ import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { wayDown } from '../common/paths.ts';
 import type { ProgramOptions } from '../common/process.ts';
-import { FILTER_FOLDER, type Filter, type Filters, filterOptions, readFilters } from './filters.ts';
+import {
+  FILTER_FOLDER,
+  type Filter,
+  type Filters,
+  filterOptions,
+  guardsSecrets,
+  readFilters,
+} from './filters.ts';
 import { git, gitBytes, tryGit } from './host.ts';
 import { resolveName } from './repository.ts';
 
@@ -63,6 +70,11 @@ export class Quarantine {
 
   get signal(): AbortSignal | undefined {
     return this.options.signal;
+  }
+
+  /** Whether the filter of this name does, also where it is not set up, as in a locked repository. */
+  guardsSecrets(filter?: string | null): boolean {
+    return Boolean(filter && guardsSecrets(filter, this.filters.get(filter)));
   }
 
   /** A new, empty folder that goes with the quarantine. */

@@ -7,7 +7,7 @@ import type { Quarantine } from './quarantine.ts';
 import { stoodInFor } from './standIn.ts';
 import type { Work } from './work.ts';
 
-export const CARRIED_SUBJECT = 'Uncommitted changes from before the session';
+const CARRIED_SUBJECT = 'Uncommitted changes from before the session';
 
 /** A commit that is still to be written. Its text is in latin1. */
 interface Draft {

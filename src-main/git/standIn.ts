@@ -2,7 +2,6 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { REFS } from './base.ts';
 import { isRegular, MODE, type Version } from './changes.ts';
-import { guardsSecrets } from './filters.ts';
 import { objectId } from './inside.ts';
 import { filesOf, quotePath } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
@@ -28,8 +27,7 @@ export async function smudgedFiles(
   commit: string,
   { prefix, decrypt, except }: { prefix: string; decrypt?: boolean; except?: (path: string) => boolean },
 ): Promise<Map<string, { mode: string; file: string | Buffer }>> {
-  const wanted = (name: string) =>
-    store.filters.has(name) && (decrypt || !guardsSecrets(name, store.filters.get(name)));
+  const wanted = (name: string) => store.filters.has(name) && (decrypt || !store.guardsSecrets(name));
   if (![...store.filters.keys()].some(wanted)) return new Map();
   const [all, rules] = await Promise.all([filesOf(store, commit), Rules.ofCommit(store, commit)]);
   const files = [...all].filter(

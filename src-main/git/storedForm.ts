@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isRegular, MODE, type Version } from './changes.ts';
 import { isOn, parseSettings } from './cloneSettings.ts';
-import { guardsSecrets, LFS } from './filters.ts';
+import { LFS } from './filters.ts';
 import { git, tryGit } from './host.ts';
 import type { Incoming, SessionCommit } from './incoming.ts';
 import { blobsMatching, type Files, filesOf, lines } from './objects.ts';
@@ -58,8 +58,7 @@ export class StoredForm {
     // A session may move a folder together with its attributes. It can so add encryption or Git LFS, and nothing else.
     for (const rules of own) {
       for (const [name, each] of await rules.attributes(paths)) {
-        const adds =
-          each.filter === LFS || (each.filter && guardsSecrets(each.filter, store.filters.get(each.filter)));
+        const adds = each.filter === LFS || store.guardsSecrets(each.filter);
         if (adds && !attributes.get(name)?.filter) attributes.set(name, { ...each, rules });
       }
     }
@@ -67,8 +66,7 @@ export class StoredForm {
   }
 
   isSecret(name: string): boolean {
-    const filter = this.attributes.get(name)?.filter;
-    return Boolean(filter && guardsSecrets(filter, this.incoming.store.filters.get(filter)));
+    return this.incoming.store.guardsSecrets(this.attributes.get(name)?.filter);
   }
 
   /** The variables that make git check a file out through the filter that stored it. */

@@ -4,13 +4,14 @@ import type { Handle } from '../sandbox/handle.ts';
 import { BERTH_AUTHOR } from './commit.ts';
 import { gitBytes, tryGit } from './host.ts';
 import { gitInside, OBJECT_ID, tryGitInside } from './inside.ts';
+import { lines } from './objects.ts';
 import type { Origin } from './origin.ts';
 import { resolveName } from './repository.ts';
 import { type Snapshot, takeSnapshots } from './snapshot.ts';
 
 const linesOf = (output: Buffer) => output.toString().split('\n').filter(Boolean);
 const idsOf = (output: Buffer) => linesOf(output).filter((line) => OBJECT_ID.test(line));
-const asInput = (lines: string[]) => Buffer.from(lines.map((line) => `${line}\n`).join(''));
+const asInput = (rows: string[]) => Buffer.from(lines(rows));
 
 /** Each takes a run or two of git to look up at home. Those beyond are named without it. */
 export const MAX_LOOKED_UP = 200;

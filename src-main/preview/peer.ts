@@ -18,7 +18,7 @@ function tableForm(address = '', port = 0): string {
 }
 
 /** Finds the client's row of a connection. Its groups are the client's user and its socket's inode. */
-export function clientRow({ localAddress, localPort, remoteAddress, remotePort }: Ends): RegExp {
+function clientRow({ localAddress, localPort, remoteAddress, remotePort }: Ends): RegExp {
   const [client, server] = [tableForm(remoteAddress, remotePort), tableForm(localAddress, localPort)];
   return new RegExp(`${client} \\w*${server} (?:\\S+ +){4}(\\d+) +\\S+ +(\\d+) `);
 }

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { type Command, Option } from 'commander';
 import { BerthError } from '../../common/errors.ts';
 import { connect } from '../attach.ts';
-import { describePlan } from '../landingPlan.ts';
+import { describePlan, takenBackBy } from '../landingPlan.ts';
 import { note, print } from '../output.ts';
 
 async function askToGoOn(question: string): Promise<void> {
@@ -28,7 +28,7 @@ async function land(id: string, { apply, branch, push, include, replace, dryRun,
   const target = apply ? null : (branch ?? plan.branch);
   (dryRun ? print : note)(describePlan(plan, target));
   if (plan.empty || dryRun) return;
-  const takenBack = target === null ? plan.apply.takenBack : plan.takenBack[target];
+  const takenBack = takenBackBy(plan, target);
   const refused =
     plan.blocked.length > 0 ||
     (takenBack?.diverged && !replace) ||
