@@ -48,6 +48,7 @@ export function useMentions(
   const list = paths.length > 0 && (
     <div id={listId} className="menu mentions" role="listbox" aria-label="Files">
       {paths.map((path, at) => (
+        // biome-ignore lint/a11y/useKeyWithClickEvents: the field has the focus, and takes the keys for its list
         <div
           key={path}
           id={`${listId}-${at}`}
@@ -55,10 +56,8 @@ export function useMentions(
           role="option"
           tabIndex={-1}
           aria-selected={at === index}
-          onMouseDown={(event) => {
-            event.preventDefault();
-            pick(path, start);
-          }}
+          onMouseDown={(event) => event.preventDefault()}
+          onClick={() => pick(path, start)}
         >
           <File aria-hidden />
           <PathLabel path={path} />

@@ -72,6 +72,7 @@ export function AddressBar({ ref, route, recent, disabled, onGo }: AddressBarPro
         hidden={offered.length === 0}
       >
         {offered.map((each, index) => (
+          // biome-ignore lint/a11y/useKeyWithClickEvents: the field has the focus, and takes the keys for its list
           <div
             key={each}
             id={`${listId}-${index}`}
@@ -82,11 +83,10 @@ export function AddressBar({ ref, route, recent, disabled, onGo }: AddressBarPro
             aria-selected={index === marked}
             data-selected={index === marked}
             onPointerMove={() => setMarked(index)}
-            // Before the field loses the focus, which closes the list.
-            onMouseDown={(event) => {
-              event.preventDefault();
-              go(each);
-            }}
+            // The field keeps the focus, or the list would close before the click.
+            onMouseDown={(event) => event.preventDefault()}
+            // Not on the press: the release would land in the page below, while that is being replaced.
+            onClick={() => go(each)}
           >
             <History aria-hidden />
             <span className="truncate">{each}</span>

@@ -384,7 +384,12 @@ describe('in a browser', () => {
     await address().click();
     await screenshot(page, 'preview-routes');
     expect(await page.getByRole('option').count()).toBe(20);
-    await page.getByRole('option', { name: '/page/9?' }).click();
+    const recent = page.getByRole('option', { name: '/page/9?' });
+    await recent.hover();
+    await page.mouse.down();
+    // The list stays until the release, which would otherwise go to the page below it.
+    expect(await page.getByRole('option').count()).toBe(20);
+    await page.mouse.up();
     await expect.poll(() => inner.url()).toContain('/page/9?');
 
     await button(page, 'Frontend: web').click();
