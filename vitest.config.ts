@@ -2,8 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    // Suites that are too slow for `npm test` have commands of their own, which name them here.
-    include: [`test/${process.env.BERTH_SUITE ?? '{unit,integration,e2e,faults}'}/**/*.test.ts`],
+    // Suites that are too slow for `npm test` have commands and configurations of their own.
+    include: ['test/**/*.test.ts', '!test/{exits,fixtures,frameworks,large,opencode,package}/**'],
     setupFiles: ['test/support/setup.ts'],
     // These bound a hang. No test relies on them, and none asserts a speed.
     testTimeout: 180_000,

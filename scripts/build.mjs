@@ -147,5 +147,5 @@ mkdirSync('dist', { recursive: true });
 await part('main process', ['src-main', 'src-preload', 'scripts'], buildProcesses);
 await part('window', ['src-renderer'], async () => {
   await buildPage('src-renderer', 'dist/renderer', '/');
-  await buildPage('src-renderer/share/visitor', 'dist/visitor', '/__share/');
+  await buildPage('src-renderer/visitor', 'dist/visitor', '/__share/');
 });

@@ -1,5 +1,5 @@
 // Has a released Berth write a data folder, and saves it with what it made in Podman as the fixture of
-// test/integration/upgrade.test.ts. It needs Podman's overlay driver and a built checkout of that release:
+// test/store/upgrade.integration.test.ts. It needs Podman's overlay driver and a built checkout of that release:
 //   node --experimental-transform-types scripts/record-release.mjs CHECKOUT
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';

@@ -1,6 +1,6 @@
 // Writes resources/berth.schema.json from the schema that Berth itself checks against.
 import { writeFileSync } from 'node:fs';
-import { jsonSchema } from '../src-main/sessions/settings.ts';
+import { jsonSchema } from '../src-main/model/settings.ts';
 
 writeFileSync(
   new URL('../resources/berth.schema.json', import.meta.url),

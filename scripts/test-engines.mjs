@@ -111,7 +111,7 @@ function main([name, ...args]) {
   }
   // Its network check fails for a user who may not open /dev/net/tun, and the tests then run with no network.
   spawnSync(node, ['dist/cli.js', 'doctor'], { ...options, stdio: 'inherit' });
-  const tests = args.length > 0 ? args : ['test/integration', 'test/faults'];
+  const tests = args.length > 0 ? args : ['.integration.', '.faults.'];
   return spawnSync(node, ['node_modules/vitest/vitest.mjs', 'run', ...tests], {
     ...options,
     stdio: 'inherit',

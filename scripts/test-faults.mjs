@@ -2,6 +2,6 @@
 import { spawnSync } from 'node:child_process';
 import { ROOT } from './support/tools.mjs';
 
-const args = ['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)];
-const env = { BERTH_KILLS: '200', BERTH_SUITE: 'faults', ...process.env };
+const args = ['node_modules/vitest/vitest.mjs', 'run', '.faults.', ...process.argv.slice(2)];
+const env = { BERTH_KILLS: '200', ...process.env };
 process.exitCode = spawnSync(process.execPath, args, { cwd: ROOT, env, stdio: 'inherit' }).status;

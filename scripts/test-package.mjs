@@ -2,9 +2,14 @@
 import { spawnSync } from 'node:child_process';
 import { ROOT } from './support/tools.mjs';
 
-const args = ['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)];
+const args = [
+  'node_modules/vitest/vitest.mjs',
+  'run',
+  '--config=test/package/vitest.config.ts',
+  ...process.argv.slice(2),
+];
 process.exitCode = spawnSync(process.execPath, args, {
   cwd: ROOT,
-  env: { ...process.env, BERTH_SUITE: 'package' },
+
   stdio: 'inherit',
 }).status;

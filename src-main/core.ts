@@ -1,16 +1,12 @@
 import path from 'node:path';
 import { serveApi } from './api/server.ts';
 import { log, logged, logTo } from './common/log.ts';
-import { expireDeleted } from './deletion/deleted.ts';
-import { isUp } from './sandbox/state.ts';
-import { removeSession } from './sessions/remove.ts';
-import { Shares } from './share/shares.ts';
-import { untilMeasured } from './storage/measure.ts';
+import { isUp } from './model/sandboxState.ts';
 import { type Address, publishAddress, withdrawAddress } from './store/address.ts';
 import type { Home } from './store/home.ts';
 import { takeLease } from './store/lease.ts';
 import type { Vault } from './store/vault.ts';
-import { openWorkbench } from './workbench.ts';
+import { assemble } from './wiring.ts';
 
 /** How long a background Berth stays with no client, no share link and no sandbox up. */
 const BACKGROUND_IDLE_MS = 60_000;
@@ -45,31 +41,23 @@ export async function startCore(
     return ended;
   };
 
-  const bench = openWorkbench(home, starting, vault);
-  starting.defer(untilMeasured);
-  const shares = starting.use(new Shares(bench));
-  const api = starting.use(await serveApi({ bench, shares }, { port, quit }));
+  const { served, sessions, sandboxes, shares, deletion } = assemble(home, starting, vault);
+  const api = starting.use(await serveApi(served, { port, quit }));
   const address = { port: api.port, token: api.token, pid: process.pid, host };
   await publishAddress(home, address);
 
-  void bench.sandboxes
-    .podman()
-    .then(async () => {
-      for (const { id, deleting } of bench.sessions.all()) if (deleting) await removeSession(bench, id, true);
-    })
-    .catch(logged('Starting up'));
+  void deletion.finishInterrupted().catch(logged('Starting up'));
 
-  starting.use(expireDeleted(bench));
+  starting.use(deletion.expireDeleted());
 
   if (host === 'background') {
     const idle = setTimeout(() => {
-      if (api.clients() === 0 && !shares.any && !bench.sessions.all().some(({ state }) => isUp(state)))
-        void quit();
+      if (api.clients() === 0 && !shares.any && !sessions.all().some(({ state }) => isUp(state))) void quit();
       else idle.refresh();
     }, BACKGROUND_IDLE_MS);
     starting.defer(() => clearTimeout(idle));
   }
-  starting.defer(() => bench.sandboxes.cancelJobs());
+  starting.defer(() => sandboxes.cancelJobs());
   stack = starting.move();
   return { address, quit, ended };
 }

@@ -1,3 +1,8 @@
+import { provideApi } from './api/client.ts';
+import { connect } from './api/connection.ts';
+import { followOutdated } from './api/outdated.ts';
+import { loadRemembered } from './api/remembered.ts';
+import { openBuffers } from './files/windowBuffers.ts';
 import '@fontsource-variable/inter/wght.css';
 import '@fontsource-variable/jetbrains-mono/wght.css';
 import './ui/theme.css';
@@ -8,6 +13,12 @@ import { Tooltip } from 'radix-ui';
 import { createRoot } from 'react-dom/client';
 import { queryClient } from './api/client.ts';
 import { App } from './shell/App.tsx';
+
+const client = connect();
+provideApi(client);
+followOutdated(client);
+void loadRemembered();
+openBuffers(client);
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <QueryClientProvider client={queryClient}>

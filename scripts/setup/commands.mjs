@@ -29,7 +29,10 @@ export async function runCommand(command, args, root, node) {
     case 'test':
       return run(binOf(root, 'vitest', 'vitest'), ['run', ...args]);
     case 'lint':
-      return run(binOf(root, '@biomejs/biome', 'biome'), ['check', '.', ...args]);
+      return (
+        (await run(binOf(root, '@biomejs/biome', 'biome'), ['check', '.', ...args])) ||
+        run(binOf(root, 'dependency-cruiser', 'depcruise'), TYPESCRIPT_PROJECTS)
+      );
     case 'typecheck':
       for (const project of TYPESCRIPT_PROJECTS) {
         const code = await run(binOf(root, 'typescript', 'tsc'), ['-p', `${project}/tsconfig.json`, ...args]);

@@ -1,14 +1,20 @@
+import type { Artifacts } from '../artifacts/artifacts.ts';
+import type { Attachments } from '../chat/attachments.ts';
+import type { Chat } from '../chat/chat.ts';
 import { BerthError } from '../common/errors.ts';
+import type { Events } from '../model/events.ts';
+import { networkPolicy } from '../model/networkPolicy.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { SessionStore } from '../store/sessions.ts';
+import type { ToolNeeds } from './builtin/tools/tool.ts';
 import type { Connection } from './connection.ts';
 import { type AgentDefinition, BUILT_IN, type RelayedModel } from './external/presets.ts';
 import { openRelay } from './external/relay.ts';
 import { contextOf } from './model/servers.ts';
-import type { Parts } from './parts.ts';
-import { networkOf } from './permissions.ts';
-import type { Records } from './records.ts';
-import { type Model, noModel } from './settings.ts';
+import { type Model, noModel } from './models.ts';
+import type { TurnRecords } from './turnRecords.ts';
 
-interface Resident {
+interface AgentProcess {
   /** What it was started with. */
   key: string;
   connection: Connection;
@@ -16,52 +22,68 @@ interface Resident {
   target: { model: Model | null };
 }
 
-export interface Engaged extends Disposable {
+export interface TurnConnection extends Disposable {
   connection: Connection;
+}
+
+interface Needs {
+  sandboxes: Sandboxes;
+  sessions: SessionStore;
+  events: Events;
+  chat: Chat;
+  artifacts: Artifacts;
+  attachments: Attachments;
+  records: TurnRecords;
+  app: ToolNeeds['app'];
 }
 
 /** Connects turns to agents. One that runs in a sandbox stays there for the session's next turn. */
 export class Agents {
-  readonly #residents = new Map<string, Resident>();
+  readonly #processes = new Map<string, AgentProcess>();
   readonly #seen = new Map<string, Map<string, string>>();
 
-  constructor(private readonly parts: Parts & { records: Records }) {
+  constructor(private readonly needs: Needs) {
     const forget = (id: string) => {
       this.dismiss(id);
       this.#seen.delete(id);
     };
-    parts.sandboxes.on('removed', forget);
-    parts.chat.on('reset', forget);
-    parts.sandboxes.on(
-      'configured',
-      (id) => parts.sessions.get(id).settings.network === 'none' && this.dismiss(id),
+    needs.events.on('sandboxRemoved', forget);
+    needs.chat.on('reset', forget);
+    needs.events.on(
+      'sandboxConfigured',
+      (id) => needs.sessions.get(id).settings.network === 'none' && this.dismiss(id),
     );
   }
 
   /** Ends a session's agent process. The next one is told the conversation so far. */
   dismiss(id: string): void {
-    this.#residents.get(id)?.connection.close();
-    this.#residents.delete(id);
+    this.#processes.get(id)?.connection.close();
+    this.#processes.delete(id);
   }
 
-  engage(id: string, agent: AgentDefinition, model: Model | null, signal: AbortSignal): Promise<Engaged> {
+  connect(
+    id: string,
+    agent: AgentDefinition,
+    model: Model | null,
+    signal: AbortSignal,
+  ): Promise<TurnConnection> {
     return agent === BUILT_IN ? this.#builtIn(id, model, signal) : this.#external(id, agent, model, signal);
   }
 
-  async #builtIn(id: string, model: Model | null, signal: AbortSignal): Promise<Engaged> {
+  async #builtIn(id: string, model: Model | null, signal: AbortSignal): Promise<TurnConnection> {
     if (!model) throw noModel();
     this.dismiss(id);
     const [{ Connection }, { builtInAgent }] = await Promise.all([
       import('./connection.ts'),
       import('./builtin/agent.ts'),
     ]);
-    const { sandboxes, sessions, chat, artifacts, attachments, records } = this.parts;
+    const { sandboxes, sessions, chat, artifacts, attachments, records } = this.needs;
     const seen = this.#seen.get(id) ?? new Map<string, string>();
     this.#seen.set(id, seen);
     const reach = {
       id,
       handle: sandboxes.of(id).handle,
-      bench: this.parts,
+      app: this.needs.app,
       artifacts,
       attachments,
       records,
@@ -72,7 +94,7 @@ export class Agents {
       reach,
       chat,
       model,
-      settings: { ...session.settings, network: networkOf(session) },
+      settings: { ...session.settings, network: networkPolicy(session).mode },
     });
     const connection = new Connection(BUILT_IN.name, { app });
     await connection.start(signal);
@@ -84,8 +106,8 @@ export class Agents {
     agent: AgentDefinition,
     wanted: Model | null,
     signal: AbortSignal,
-  ): Promise<Engaged> {
-    const { network, env } = this.parts.sessions.get(id).settings;
+  ): Promise<TurnConnection> {
+    const { network, env } = this.needs.sessions.get(id).settings;
     if (agent.needsModel && network === 'none') {
       throw new BerthError(
         'conflict',
@@ -97,13 +119,13 @@ export class Agents {
     }
     const model = network === 'none' ? null : wanted;
     const key = JSON.stringify([agent.command, model?.model, model?.context, env]);
-    let resident = this.#residents.get(id);
-    if (resident?.key !== key || resident.connection.closed.aborted) {
+    let running = this.#processes.get(id);
+    if (running?.key !== key || running.connection.closed.aborted) {
       this.dismiss(id);
-      resident = { key, ...(await this.#start(id, agent, model, signal)) };
-      this.#residents.set(id, resident);
+      running = { key, ...(await this.#start(id, agent, model, signal)) };
+      this.#processes.set(id, running);
     }
-    const { connection, target } = resident;
+    const { connection, target } = running;
     target.model = model;
     return { connection, [Symbol.dispose]: () => void (target.model = null) };
   }
@@ -113,7 +135,7 @@ export class Agents {
       import('./connection.ts'),
       import('./external/process.ts'),
     ]);
-    const { handle } = this.parts.sandboxes.of(id);
+    const { handle } = this.needs.sandboxes.of(id);
     const life = new AbortController();
     const target = { model };
     try {

@@ -13,16 +13,16 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { clip } from '../common/clip.ts';
 import { BerthError, PROBLEM_CODES } from '../common/errors.ts';
-import { WORKSPACE } from '../guest/layout.ts';
-import { clip } from './clip.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
 
 const START_SECONDS = 120;
 /** An agent that has not ended its turn this soon after Stop is ended itself. */
 const STOP_GRACE_MS = 1000;
 const MAX_ERROR_CHARS = 2000;
 
-const problemSchema = z.object({
+const boundedProblemSchema = z.object({
   code: z.enum(PROBLEM_CODES),
   message: z.string().max(MAX_ERROR_CHARS),
   fix: z.string().max(MAX_ERROR_CHARS).optional(),
@@ -125,7 +125,7 @@ export class Connection {
       const gone = this.closed.aborted && 'ended' in this.target ? this.target.ended : error;
       return Promise.race([gone, delay(STOP_GRACE_MS, error, { ref: false })]);
     }
-    const { data: problem } = problemSchema.safeParse(error.data);
+    const { data: problem } = boundedProblemSchema.safeParse(error.data);
     if (problem) return new BerthError(problem.code, problem.message, problem);
     return new BerthError('failed', `${this.name} failed: ${clip(error.message, MAX_ERROR_CHARS)}`, {
       detail: error.data ? clip(JSON.stringify(error.data), MAX_ERROR_CHARS) : undefined,

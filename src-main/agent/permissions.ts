@@ -1,30 +1,36 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import type { Chat } from '../chat/chat.ts';
+import { clip } from '../common/clip.ts';
 import { BerthError } from '../common/errors.ts';
-import type { Session } from '../sessions/session.ts';
-import { clip } from './clip.ts';
-import type { ChatState, RowOf } from './items.ts';
-import type { Parts } from './parts.ts';
+import type { ChatState, RowOf } from '../model/chat.ts';
+import type { Events } from '../model/events.ts';
+import { networkPolicy } from '../model/networkPolicy.ts';
+import type { Session } from '../model/session.ts';
+import type { SessionStore } from '../store/sessions.ts';
 
 export const ANSWERS = ['once', 'session', 'deny'] as const;
 export type Answer = (typeof ANSWERS)[number];
 
 const MAX_INPUT_CHARS = 140_000;
 
-/** An offline session that is connected for a few minutes is online for as long. */
-export const networkOf = ({ settings, onlineUntil }: Session) => (onlineUntil ? 'online' : settings.network);
-
 /** In a private clone with no network, nothing that the agent does can reach anything of the user's. */
 export function isAllowed(session: Session, allowed: ChatState['allowed'], action: string): boolean {
-  const network = networkOf(session);
+  const network = networkPolicy(session).mode;
   if (session.workspace.kind === 'clone' && network !== 'online') return true;
   return allowed?.network === network && allowed.actions.includes(action);
+}
+
+interface Needs {
+  chat: Chat;
+  sessions: SessionStore;
+  events: Events;
 }
 
 /** Answers agents' requests for permission: by the session's rule, or else by asking the user. */
 export class Permissions {
   readonly #open = new Map<string, Map<number, (answer: Answer | null) => void>>();
 
-  constructor(private readonly parts: Pick<Parts, 'chat' | 'sessions' | 'changes'>) {}
+  constructor(private readonly needs: Needs) {}
 
   isAsking(id: string): boolean {
     return Boolean(this.#open.get(id)?.size);
@@ -36,7 +42,7 @@ export class Permissions {
     { options, toolCall }: RequestPermissionRequest,
     { yes, signal }: { yes?: boolean; signal: AbortSignal },
   ): Promise<RequestPermissionResponse> {
-    const { chat, sessions } = this.parts;
+    const { chat, sessions } = this.needs;
     const granted = yes || isAllowed(sessions.get(id), chat.state(id).allowed, card.action);
     const answer = signal.aborted
       ? null
@@ -57,7 +63,7 @@ export class Permissions {
     rawInput: unknown,
     signal: AbortSignal,
   ): Promise<Answer | null> {
-    const { chat, sessions, changes } = this.parts;
+    const { chat, sessions, events } = this.needs;
     const open = this.#open.get(id) ?? new Map();
     if (open.has(card.seq)) return null;
     const { promise, resolve } = Promise.withResolvers<Answer | null>();
@@ -68,17 +74,17 @@ export class Permissions {
     const input = typeof command === 'string' ? command : JSON.stringify(rawInput ?? undefined, null, 2);
     card.input = input && input !== card.title ? clip(input, MAX_INPUT_CHARS) : undefined;
     chat.put(id, Object.assign(card, { status: 'asking' }));
-    changes.announce('agent.activity');
+    events.emit('agentActivityChanged');
 
     const answer = await promise;
     signal.removeEventListener('abort', giveUp);
     open.delete(card.seq);
     if (open.size === 0) this.#open.delete(id);
-    changes.announce('agent.activity');
+    events.emit('agentActivityChanged');
     if (!answer) return null;
     chat.put(id, Object.assign(card, { status: answer === 'deny' ? 'denied' : 'running' }));
     if (answer === 'session') {
-      const [{ allowed }, network] = [chat.state(id), networkOf(sessions.get(id))];
+      const [{ allowed }, network] = [chat.state(id), networkPolicy(sessions.get(id)).mode];
       const actions = [...(allowed?.network === network ? allowed.actions : []), card.action];
       chat.setState(id, { allowed: { network, actions } });
     }

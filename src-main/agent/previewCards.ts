@@ -1,7 +1,19 @@
-import type { Parts } from './parts.ts';
+import type { Chat } from '../chat/chat.ts';
+import type { Events } from '../model/events.ts';
+import type { Listening } from '../preview/listening.ts';
+import type { Ports } from '../preview/ports.ts';
+import type { SessionStore } from '../store/sessions.ts';
+
+interface Needs {
+  chat: Chat;
+  events: Events;
+  sessions: SessionStore;
+  listening: Listening;
+  ports: Ports;
+}
 
 /** Puts a "Preview ready" card in the chat the first time that each of a session's pages can be reached. */
-export function announcePreviews({ chat, changes, sessions, listening, ports }: Parts): void {
+export function announcePreviews({ chat, events, sessions, listening, ports }: Needs): void {
   function look(id: string): void {
     if (!sessions.has(id) || listening.of(id).length === 0) return;
     const services = Object.values(sessions.get(id).settings.services);
@@ -14,7 +26,7 @@ export function announcePreviews({ chat, changes, sessions, listening, ports }: 
         chat.add(id, { kind: 'preview', port });
     }
   }
-  listening.on('changed', look);
   // A port that listens already becomes reachable when it is exposed.
-  changes.on('change', ({ topic, sessionId }) => topic === 'sessions' && sessionId && look(sessionId));
+  for (const name of ['listenersChanged', 'exposedPortsChanged', 'sessionChanged'] as const)
+    events.on(name, look);
 }

@@ -1,15 +1,15 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { z } from 'zod';
+import type { Attachments } from '../chat/attachments.ts';
+import { pathInside } from '../chat/attachments.ts';
+import { clip } from '../common/clip.ts';
 import { messageOf } from '../common/errors.ts';
-import { readWorkspaceFile } from '../files/files.ts';
 import { decodeText } from '../files/text.ts';
+import type { Memory } from '../model/chat.ts';
+import type { Message } from '../model/message.ts';
+import type { Reference } from '../model/references.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { pathInside } from './attachments.ts';
-import type { Memory } from './builtin/memory.ts';
-import { clip } from './clip.ts';
-import type { Message } from './items.ts';
-import type { Parts } from './parts.ts';
-import type { Reference } from './references.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { readWorkspaceFile } from '../sandbox/workspaceFiles.ts';
 
 /** Of a mentioned or attached file. The agent can read the rest. */
 const MAX_QUOTED_CHARS = 12_000;
@@ -65,7 +65,7 @@ async function describe(reference: Reference, handle: Handle): Promise<string> {
 }
 
 /** The part of a message that stays in the conversation. */
-export function lastingText({ text, page, attachments, options }: Message): string {
+export function textForHistory({ text, page, attachments, options }: Message): string {
   return [
     text || 'See what follows.',
     options.instruction,
@@ -78,18 +78,17 @@ export function lastingText({ text, page, attachments, options }: Message): stri
 
 /** A message as ACP blocks: the lasting text, then what goes with this turn only. */
 export async function toBlocks(
-  parts: Parts,
-  id: string,
+  { id, handle }: Sandbox,
+  attachments: Attachments,
   message: Message,
   takesImages: boolean,
 ): Promise<ContentBlock[]> {
-  const { handle } = parts.sandboxes.of(id);
-  const texts = [lastingText(message)];
+  const texts = [textForHistory(message)];
   for (const reference of message.references) texts.push(await describe(reference, handle));
   const images: ContentBlock[] = [];
   for (const attachment of message.attachments) {
-    const bytes = await parts.attachments.read(id, attachment.id);
-    await handle.call('attachment.place', { file: pathInside(attachment) }, z.null(), { body: bytes });
+    const bytes = await attachments.read(id, attachment.id);
+    await handle.call('attachment.place', { file: pathInside(attachment) }, { body: bytes });
     if (!attachment.image) texts.push(`The attachment ${attachment.name}:\n${quoteFile(bytes)}`);
     else if (takesImages)
       images.push({ type: 'image', mimeType: attachment.image, data: bytes.toString('base64') });
@@ -98,7 +97,7 @@ export async function toBlocks(
 }
 
 /** The conversation so far, for an agent that was not there. */
-export function retell(memories: Memory[]): ContentBlock[] {
+export function historyAsPrompt(memories: Memory[]): ContentBlock[] {
   const speaker = { user: 'User', assistant: 'Agent', note: 'Note', digest: 'Earlier' };
   const told = memories.filter(({ text }) => text).map(({ role, text }) => `${speaker[role]}: ${text}`);
   const text = `The conversation so far:\n${quote(clip(told.join('\n\n'), MAX_RETOLD_CHARS, 0.2))}`;

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { Diff, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { WORKSPACE } from '../guest/layout.ts';
-import type { Chat } from './chat.ts';
-import { clip } from './clip.ts';
-import type { FileChange, RowOf, ToolItem } from './items.ts';
+import type { Chat } from '../chat/chat.ts';
+import { clip } from '../common/clip.ts';
+import type { FileChange, RowOf, ToolItem } from '../model/chat.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
 
 /** Longer text goes on in a new row, so that storing and drawing one stays cheap. */
 const MAX_TEXT_CHARS = 50_000;

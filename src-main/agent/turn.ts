@@ -1,23 +1,35 @@
 import type { StopReason } from '@agentclientprotocol/sdk';
-import type { Change } from '../common/changes.ts';
+import type { Attachments } from '../chat/attachments.ts';
+import type { Chat } from '../chat/chat.ts';
 import { BerthError, messageOf, type Problem, problemOf } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
-import { notReady } from '../sandbox/state.ts';
+import type { ChatState, EndItem } from '../model/chat.ts';
+import type { Events } from '../model/events.ts';
+import type { Message, TurnOptions } from '../model/message.ts';
+import type { SandboxState } from '../model/sandboxState.ts';
+import { notReady } from '../model/sandboxState.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import type { Agents } from './agents.ts';
 import type { Listener } from './connection.ts';
 import { BUILT_IN } from './external/presets.ts';
-import type { ChatState, EndItem, Message, TurnOptions } from './items.ts';
-import type { Parts } from './parts.ts';
+import type { Models } from './models.ts';
+import { noModel } from './models.ts';
 import type { Permissions } from './permissions.ts';
-import { lastingText, retell, toBlocks } from './prompt.ts';
-import type { Records } from './records.ts';
-import { noModel } from './settings.ts';
+import { historyAsPrompt, textForHistory, toBlocks } from './prompt.ts';
 import { Transcript } from './transcript.ts';
+import type { TurnRecords } from './turnRecords.ts';
 
-export interface Crew extends Parts {
+export interface TurnNeeds {
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+  events: Events;
+  chat: Chat;
+  attachments: Attachments;
+  models: Models;
   agents: Agents;
   permissions: Permissions;
-  records: Records;
+  records: TurnRecords;
 }
 
 const UNFINISHED: Partial<Record<StopReason, string>> = {
@@ -27,7 +39,11 @@ const UNFINISHED: Partial<Record<StopReason, string>> = {
 };
 
 /** Who would answer a message with these options. Refuses if nobody can. */
-export function answerer({ chat, models }: Parts, id: string, options: TurnOptions) {
+export function chooseAgentAndModel(
+  { chat, models }: { chat: Chat; models: Models },
+  id: string,
+  options: TurnOptions,
+) {
   const { choice } = chat.state(id);
   const chosen = models.agents().find((each) => each.id === choice.agent)?.id;
   const agent = models.agent(options.agent ?? chosen);
@@ -37,15 +53,20 @@ export function answerer({ chat, models }: Parts, id: string, options: TurnOptio
 }
 
 /** A turn cannot go on in a sandbox that was paused, stopped or rebuilt under it. */
-function whenDown({ changes, sessions }: Parts, id: string, end: (error: BerthError) => void): Disposable {
-  const look = ({ topic, sessionId }: Change) => {
-    if (topic !== 'sessions' || sessionId !== id || !sessions.has(id)) return;
-    const { state } = sessions.get(id);
+function whenDown({ events, sessions }: TurnNeeds, id: string, end: (error: BerthError) => void): Disposable {
+  const follow = (state: SandboxState) => {
     const fix = 'Retry starts it and carries on.';
     if (state.kind !== 'ready') end(new BerthError('conflict', notReady(state).message, { fix }));
   };
-  changes.on('change', look);
-  return { [Symbol.dispose]: () => void changes.off('change', look) };
+  const listeners = new DisposableStack();
+  listeners.use(events.subscribe('sandboxStopping', (stopping, next) => stopping === id && follow(next)));
+  listeners.use(
+    events.subscribe(
+      'sessionChanged',
+      (changed) => changed === id && sessions.has(id) && follow(sessions.get(id).state),
+    ),
+  );
+  return listeners;
 }
 
 function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -58,7 +79,7 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 
 /** One turn, from waking the sandbox to its end row. With `retry` it carries on from the last one. */
 export async function runTurn(
-  crew: Crew,
+  needs: TurnNeeds,
   id: string,
   message: Message,
   stop: AbortSignal,
@@ -66,8 +87,8 @@ export async function runTurn(
 ): Promise<EndItem> {
   const down = new AbortController();
   const signal = AbortSignal.any([stop, down.signal]);
-  const { chat, records } = crew;
-  const sandbox = crew.sandboxes.of(id);
+  const { chat, records } = needs;
+  const sandbox = needs.sandboxes.of(id);
   using _ = sandbox.holds.take('turn');
   const transcript = new Transcript(chat, id);
   const running: NonNullable<ChatState['running']> = {
@@ -83,9 +104,9 @@ export async function runTurn(
   };
 
   async function converse(): Promise<StopReason> {
-    const { agent, model } = answerer(crew, id, message.options);
+    const { agent, model } = chooseAgentAndModel(needs, id, message.options);
     await untilAborted(sandbox.start(), signal);
-    using _watch = whenDown(crew, id, (error) => down.abort(error));
+    using _watch = whenDown(needs, id, (error) => down.abort(error));
     await records.finishLate(id).catch(logged(`Recording ${id}`));
     const [failed] = retry ? chat.latest(id, 'end', 1) : [];
     const filesOnly = async (error: unknown) => {
@@ -109,22 +130,24 @@ export async function runTurn(
 
     // Another agent does not say reliably when it writes.
     await using _edits = records.followOutsideEdits(id, agent === BUILT_IN ? now : null);
-    using engaged = await crew.agents.engage(id, agent, model, signal);
-    const { connection } = engaged;
+    using turnConnection = await needs.agents.connect(id, agent, model, signal);
+    const { connection } = turnConnection;
     const again = running.delivered;
     const blocks =
-      again && agent === BUILT_IN ? [] : await toBlocks(crew, id, message, connection.takesImages);
+      again && agent === BUILT_IN
+        ? []
+        : await toBlocks(sandbox, needs.attachments, message, connection.takesImages);
     if (agent !== BUILT_IN) {
-      if (!connection.used) blocks.unshift(...retell(chat.memories(id)));
+      if (!connection.used) blocks.unshift(...historyAsPrompt(chat.memories(id)));
       if (again)
         blocks.push({ type: 'text', text: '[The last try at this failed. Carry on from where it was.]' });
-      else chat.remember(id, { role: 'user', text: lastingText(message) });
+      else chat.remember(id, { role: 'user', text: textForHistory(message) });
     }
     const over = new AbortController();
     const asking = { yes: message.options.yes, signal: AbortSignal.any([signal, over.signal]) };
     const listener: Listener = {
       update: (update) => transcript.update(update),
-      permit: (request) => crew.permissions.decide(id, transcript.tool(request.toolCall), request, asking),
+      permit: (request) => needs.permissions.decide(id, transcript.tool(request.toolCall), request, asking),
     };
     signal.throwIfAborted();
     note({ delivered: true });
@@ -161,9 +184,9 @@ export async function runTurn(
     files: 0,
   };
   // The record of a sandbox that is being rebuilt is completed when it is back.
-  if (!before || crew.sessions.get(id).deleting || sandbox.state.kind === 'preparing') return end;
+  if (!before || needs.sessions.get(id).deleting || sandbox.state.kind === 'preparing') return end;
   try {
-    const after = await sandbox.upkeep((handle) => records.take(id, handle));
+    const after = await sandbox.runJob((handle) => records.take(id, handle));
     return { ...end, after, files: await records.count(before, after) };
   } catch (error) {
     return { ...end, before: unrecorded(error) };

@@ -1,16 +1,19 @@
 import type { z } from 'zod';
+import { titleFrom } from '../common/clip.ts';
 import { BerthError, type Problem, problemOf } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
-import { notReady } from '../sandbox/state.ts';
-import { headline } from './clip.ts';
-import type { EndItem, Message, sendSchema } from './items.ts';
-import { MAX_QUEUED } from './limits.ts';
-import { withLater } from './records.ts';
+import type { EndItem } from '../model/chat.ts';
+import { MAX_QUEUED } from '../model/chatLimits.ts';
+import type { Message, sendSchema } from '../model/message.ts';
+import { notReady } from '../model/sandboxState.ts';
+import type { Pages } from '../preview/pages.ts';
+import type { Snapshots } from '../snapshots/snapshots.ts';
 import { isOpen } from './transcript.ts';
-import { answerer, type Crew, runTurn } from './turn.ts';
-import { redoTurn, undoTurn } from './undo.ts';
+import type { TurnNeeds } from './turn.ts';
+import { chooseAgentAndModel, runTurn } from './turn.ts';
+import { withLater } from './turnRecords.ts';
 
 const MAX_NAME_CHARS = 48;
 const CLOSED: Problem = {
@@ -18,6 +21,11 @@ const CLOSED: Problem = {
   message: 'Berth closed during this turn.',
   fix: 'Retry lets it carry on.',
 };
+
+interface Needs extends TurnNeeds {
+  pages: Pages;
+  snapshots: Snapshots;
+}
 
 /** Runs each session's turns, one at a time, and all sessions side by side. */
 export class Turns {
@@ -28,22 +36,21 @@ export class Turns {
   readonly #reserved = new Map<string, number>();
   #closing = false;
 
-  constructor(private readonly crew: Crew) {
-    const { sessions, sandboxes, records, changes } = crew;
+  constructor(private readonly needs: Needs) {
+    const { sessions, records, events } = needs;
     for (const { id } of sessions.all()) this.#recover(id);
-    sandboxes.on('linked', (id) => {
+    events.on('guestStarted', (id) => {
       this.#workspace.run(() => records.finishLate(id), id).catch(logged(`Recording ${id}`));
     });
-    sandboxes.on('removed', (id) => this.#running.get(id)?.stop.abort());
-    changes.on('change', ({ topic, sessionId: id }) => {
-      if (topic !== 'sessions' || !id) return;
-      if (!sessions.has(id)) return void crew.snapshots.sweep();
+    events.on('sandboxRemoved', (id) => this.#running.get(id)?.stop.abort());
+    events.on('sessionChanged', (id) => {
+      if (!sessions.has(id)) return void needs.snapshots.sweep();
       if (sessions.get(id).deleting) this.#running.get(id)?.stop.abort();
     });
   }
 
   #recover(id: string): void {
-    const { chat } = this.crew;
+    const { chat } = this.needs;
     const { running, queue, saved } = chat.state(id);
     if (running) {
       const [last] = chat.latest(id, 'end', 1);
@@ -75,10 +82,10 @@ export class Turns {
     id: string,
     { text, references, attachments, options }: z.infer<typeof sendSchema>,
   ): Promise<string> {
-    const { chat, sessions, pages } = this.crew;
+    const { chat, sessions, pages } = this.needs;
     if (!text.trim() && references.length + attachments.length === 0)
       throw new BerthError('invalid', 'The message is empty.');
-    answerer(this.crew, id, options);
+    chooseAgentAndModel(this.needs, id, options);
     const { state } = sessions.get(id);
     if (state.kind === 'awaiting-approval') throw notReady(state);
     const shown = pages.context(id);
@@ -86,7 +93,7 @@ export class Turns {
       messageId: randomId(8),
       text: text.trim(),
       references,
-      attachments: await Promise.all(attachments.map((each) => this.crew.attachments.describe(id, each))),
+      attachments: await Promise.all(attachments.map((each) => this.needs.attachments.describe(id, each))),
       page: shown && { route: shown.route, ...shown.viewport },
       options,
     };
@@ -94,7 +101,7 @@ export class Turns {
     if (queue.length >= MAX_QUEUED)
       throw new BerthError('limit', `${MAX_QUEUED} messages are waiting already.`);
     chat.setState(id, { queue: [...queue, message] });
-    const name = headline(message.text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, ' '), MAX_NAME_CHARS);
+    const name = titleFrom(message.text, MAX_NAME_CHARS);
     if (name && sessions.get(id).nameIsGenerated) sessions.update(id, { name, nameIsGenerated: false });
     this.#next(id);
     return message.messageId;
@@ -102,13 +109,13 @@ export class Turns {
 
   /** Takes a message out of the queue. */
   withdraw(id: string, messageId: string): void {
-    const { chat } = this.crew;
+    const { chat } = this.needs;
     chat.setState(id, { queue: chat.state(id).queue.filter((each) => each.messageId !== messageId) });
   }
 
   /** Lets a held message go. */
   release(id: string, messageId: string): void {
-    const { chat } = this.crew;
+    const { chat } = this.needs;
     chat.setState(id, {
       queue: chat
         .state(id)
@@ -119,13 +126,13 @@ export class Turns {
 
   /** Carries on with the last turn, which failed or was stopped. */
   retry(id: string): void {
-    const { chat } = this.crew;
+    const { chat } = this.needs;
     const [[end], [message]] = [chat.latest(id, 'end', 1), chat.latest(id, 'user', 1)];
     if (this.#running.has(id) || this.#reserved.has(id) || !message || !end || end.outcome === 'done')
       throw new BerthError('conflict', 'There is no turn to retry.');
     // `berth send --yes` spoke for its own run only.
     const options = { ...message.options, yes: false };
-    answerer(this.crew, id, options);
+    chooseAgentAndModel(this.needs, id, options);
     this.#start(id, { ...message, options }, true);
   }
 
@@ -137,7 +144,7 @@ export class Turns {
   }
 
   /** Runs a job that needs the workspace and the chat to itself. A message that is sent meanwhile waits. */
-  async between<T>(id: string, job: () => Promise<T>): Promise<T> {
+  async runBetweenTurns<T>(id: string, job: () => Promise<T>): Promise<T> {
     if (this.#running.has(id))
       throw new BerthError('conflict', 'The agent is still working.', { fix: 'Stop it first.' });
     this.#reserved.set(id, (this.#reserved.get(id) ?? 0) + 1);
@@ -151,24 +158,17 @@ export class Turns {
     }
   }
 
-  undo(id: string, seq?: number) {
-    return this.#changeFiles(id, () => undoTurn(this.crew, id, seq));
-  }
-
-  redo(id: string, seq?: number) {
-    return this.#changeFiles(id, () => redoTurn(this.crew, id, seq));
-  }
-
-  #changeFiles<T>(id: string, change: () => Promise<T>): Promise<T> {
-    return this.between(id, () => {
+  /** Runs a job that changes files between turns, and ends the agent's process first. */
+  changeFiles<T>(id: string, change: () => Promise<T>): Promise<T> {
+    return this.runBetweenTurns(id, () => {
       // An agent in the sandbox remembers files as it left them; the next one is told of the change.
-      this.crew.agents.dismiss(id);
+      this.needs.agents.dismiss(id);
       return change();
     });
   }
 
   activity() {
-    const { chat, sessions, permissions } = this.crew;
+    const { chat, sessions, permissions } = this.needs;
     return sessions.all().map(({ id, name, helperOf }) => {
       const [end] = chat.latest(id, 'end', 1);
       const state = permissions.isAsking(id) ? 'asking' : this.#running.has(id) ? 'working' : 'idle';
@@ -184,7 +184,7 @@ export class Turns {
 
   #next(id: string): void {
     if (this.#running.has(id) || this.#reserved.has(id) || this.#closing) return;
-    const { chat } = this.crew;
+    const { chat } = this.needs;
     const message = chat.state(id).queue.find(({ held }) => !held);
     if (!message) return;
     chat.add(id, { kind: 'user', ...message });
@@ -193,13 +193,13 @@ export class Turns {
   }
 
   #start(id: string, message: Message, retried = false): void {
-    const { chat, sessions, records, changes } = this.crew;
+    const { chat, sessions, records, events } = this.needs;
     const stop = new AbortController();
     const [before] = chat.latest(id, 'end', 1);
     const delivered = Boolean(retried && before?.delivered);
     chat.setState(id, { running: { startedAt: Date.now(), before: null, delivered } });
     const run = async () => {
-      const end = await runTurn(this.crew, id, message, stop.signal, retried).catch(
+      const end = await runTurn(this.needs, id, message, stop.signal, retried).catch(
         (error): EndItem => ({
           kind: 'end',
           outcome: 'failed',
@@ -224,7 +224,7 @@ export class Turns {
       const queue = chat.state(id).queue.map((each) => (hold || retried ? { ...each, held: hold } : each));
       chat.setState(id, { running: null, saved: undefined, queue });
       records.prune(id);
-      changes.announce('agent.turn', id);
+      events.emit('turnRecorded', id);
       this.#next(id);
     };
     this.#running.set(id, { stop, ended: this.#workspace.run(run, id).catch(logged(`A turn of ${id}`)) });

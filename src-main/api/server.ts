@@ -5,14 +5,17 @@ import type { AddressInfo } from 'node:net';
 import { applyWSSHandler } from '@trpc/server/adapters/ws';
 import { WebSocketServer } from 'ws';
 import { BerthError, errnoOf, type ProblemCode } from '../common/errors.ts';
-import { admitted, checkPeer } from '../preview/peer.ts';
+import type { Events } from '../model/events.ts';
+import { admitted, checkPeer } from '../network/peer.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
 import { urlOf as workbenchUrl } from '../store/address.ts';
+import type { PreferenceStore } from '../store/preferences.ts';
 import { hasToken, isOwnRequest } from './access.ts';
-import { BYTE_ENDPOINTS, SOCKET_ENDPOINTS } from './endpoints.ts';
+import type { ByteEndpoint, SocketEndpoint } from './endpoint.ts';
 import { pageServer } from './pages.ts';
-import { apiRouter } from './router.ts';
+import type { Api } from './router.ts';
 import { Tickets } from './tickets.ts';
-import { type Context, problemOfRequest } from './trpc.ts';
+import { problemOfRequest } from './trpc.ts';
 
 const STATUS: Partial<Record<ProblemCode, number>> = {
   invalid: 400,
@@ -22,12 +25,20 @@ const STATUS: Partial<Record<ProblemCode, number>> = {
   'too-large': 413,
 };
 
+export interface Served {
+  api: Api;
+  bytes: Map<string, ByteEndpoint>;
+  streams: Map<string, SocketEndpoint>;
+  sandboxes: Sandboxes;
+  preferences: PreferenceStore;
+  events: Events;
+}
+
 /** Serves the API and the renderer on loopback. With no port given it takes the last one, if that is free. */
 export async function serveApi(
-  context: Omit<Context, 'gone'>,
+  { api, bytes, streams, sandboxes, preferences, events }: Served,
   options: { port?: number; quit(): Promise<void> },
 ) {
-  const { bench } = context;
   const token = randomBytes(32).toString('base64url');
   const pages = pageServer();
   const tickets = new Tickets();
@@ -35,11 +46,11 @@ export async function serveApi(
   const calls = new WebSocketServer({ noServer: true });
   applyWSSHandler({
     wss: calls,
-    router: apiRouter,
+    router: api,
     createContext({ res: socket }) {
       const client = new AbortController();
       socket.once('close', () => client.abort());
-      return { ...context, gone: client.signal };
+      return { sandboxes, gone: client.signal };
     },
   });
   const urlOf = (request: http.IncomingMessage) =>
@@ -67,8 +78,8 @@ export async function serveApi(
     if (!hasToken(request.headers, token)) return response.writeHead(401).end();
     response.setHeader('cache-control', 'no-store');
     try {
-      const endpoint = BYTE_ENDPOINTS.get(pathname);
-      if (endpoint) await endpoint(bench, searchParams, request, response);
+      const endpoint = bytes.get(pathname);
+      if (endpoint) await endpoint(searchParams, request, response);
       else if (pathname === '/api/quit' && request.method === 'POST')
         response.writeHead(204).end(options.quit);
       else if (pathname === '/api/ticket' && request.method === 'POST') response.end(tickets.issue());
@@ -85,7 +96,7 @@ export async function serveApi(
 
   server.on('upgrade', (request, connection, head) => {
     const { pathname, searchParams } = urlOf(request);
-    const endpoint = SOCKET_ENDPOINTS.get(pathname);
+    const endpoint = streams.get(pathname);
     if (
       !isOwnRequest(request.headers, port) ||
       !hasToken(request.headers, token) ||
@@ -97,7 +108,7 @@ export async function serveApi(
       socket.on('error', () => socket.terminate());
       if (!endpoint) return void calls.emit('connection', socket, request);
       try {
-        await endpoint(bench, searchParams, socket);
+        await endpoint(searchParams, socket);
       } catch (error) {
         socket.send(JSON.stringify({ problem: problemOfRequest(error) }));
         socket.close();
@@ -106,7 +117,7 @@ export async function serveApi(
   });
 
   const listen = (wanted: number) => once(server.listen(wanted, '127.0.0.1'), 'listening');
-  await listen(options.port ?? Number(bench.preferences.get('api-port') ?? 0)).catch((error) => {
+  await listen(options.port ?? Number(preferences.get('api-port') ?? 0)).catch((error) => {
     if (options.port === undefined) return listen(0);
     const why = errnoOf(error) === 'EADDRINUSE' ? 'another program is using it' : errnoOf(error);
     throw new BerthError('port', `Berth cannot listen on port ${options.port}: ${why}.`, {
@@ -114,8 +125,8 @@ export async function serveApi(
     });
   });
   const { port } = server.address() as AddressInfo;
-  bench.preferences.set('api-port', port);
-  bench.changes.announce('api-port');
+  preferences.set('api-port', port);
+  events.emit('apiStarted');
 
   return {
     port,

@@ -1,12 +1,10 @@
 import { initTRPC } from '@trpc/server';
 import { ZodError, z } from 'zod';
 import { type Problem, problemOf } from '../common/errors.ts';
-import type { Shares } from '../share/shares.ts';
-import type { Workbench } from '../workbench.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
 
 export interface Context {
-  bench: Workbench;
-  shares: Shares;
+  sandboxes: Sandboxes;
   /** Aborts when the client that made this call has gone, as on Ctrl-C. */
   gone: AbortSignal;
 }
@@ -29,8 +27,4 @@ export const { router, procedure } = t;
 /** A procedure about one session. Windows refetch by this `id`, so every such input names it so. */
 export const sessionProcedure = procedure
   .input(z.object({ id: z.string() }))
-  .use(async ({ ctx, input, next }) => {
-    await ctx.bench.sandboxes.relocated();
-    ctx.bench.sessions.get(input.id);
-    return next({ ctx: { sandbox: ctx.bench.sandboxes.of(input.id) } });
-  });
+  .use(async ({ ctx, input, next }) => next({ ctx: { sandbox: await ctx.sandboxes.find(input.id) } }));

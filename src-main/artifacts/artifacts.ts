@@ -1,12 +1,12 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
 import path from 'node:path';
-import type { Chat } from '../agent/chat.ts';
-import type { Changes } from '../common/changes.ts';
+import type { Chat } from '../chat/chat.ts';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
+import { type Artifact, imageType } from '../model/artifact.ts';
+import type { Events } from '../model/events.ts';
 import { type Home, sessionFolder } from '../store/home.ts';
-import { type Artifact, imageType } from './kinds.ts';
 
 export const MAX_ARTIFACT_BYTES = 20 * 1024 * 1024;
 const MAX_TITLE_CHARS = 200;
@@ -36,7 +36,7 @@ export class Artifacts {
   constructor(
     private readonly home: Home,
     private readonly chat: Chat,
-    private readonly changes: Changes,
+    private readonly events: Events,
   ) {}
 
   #file(sessionId: string, id: string): string {
@@ -52,7 +52,7 @@ export class Artifacts {
     await writeFile(this.#file(sessionId, id), bytes);
     const named = title.trim().slice(0, MAX_TITLE_CHARS) || 'Untitled';
     this.chat.add(sessionId, { kind: 'artifact', id, title: named, type, mediaType, createdAt: Date.now() });
-    this.changes.announce('agent.artifacts', sessionId);
+    this.events.emit('artifactPublished', sessionId);
   }
 
   /** Newest first. One that was published again under its title is listed once. */

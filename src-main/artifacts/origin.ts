@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, randomInt } from 'node:crypto';
 import http from 'node:http';
 import { errnoOf } from '../common/errors.ts';
-import { listenOnLoopback } from '../preview/loopback.ts';
+import { listenOnLoopback } from '../network/loopback.ts';
 import type { Artifacts } from './artifacts.ts';
 
 /** The range for temporary ports, which no port map uses. */

@@ -1,7 +1,9 @@
-import { steadyNow } from '../common/clock.ts';
+import { shownTime, steadyNow } from '../common/clock.ts';
+import { Wakeups } from '../common/wakeups.ts';
+import { attention, holdEnds } from '../sandbox/holdRules.ts';
 import type { Holds } from '../sandbox/holds.ts';
-import type { AppSettings } from '../settings/appSettings.ts';
-import { attention } from './rules.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { AppSettings } from '../store/appSettings.ts';
 
 /**
  * Holds a sandbox for a viewer until `signal` aborts. Yields when its hold will end while it is
@@ -13,14 +15,12 @@ export async function* watchAsViewer(
   viewer: string,
   signal?: AbortSignal,
 ): AsyncGenerator<number | null> {
-  let wake = () => {};
-  const changed = () => wake();
+  const wakeups = new Wakeups(signal);
   holds.note({ type: 'viewing', viewer });
-  holds.on('changed', changed);
-  signal?.addEventListener('abort', changed);
+  holds.on('changed', wakeups.wake);
   try {
     for (let told: number | null = null; !signal?.aborted; ) {
-      const { asksAt, endsAt } = attention(holds.ledger, viewer, settings.current);
+      const { asksAt, endsAt } = attention(holds.state, viewer, settings.current);
       const now = steadyNow();
       const asking = asksAt <= now && now < endsAt ? endsAt : null;
       if (asking !== told) {
@@ -28,17 +28,28 @@ export async function* watchAsViewer(
         continue;
       }
       const next = [asksAt, endsAt].find((time) => time > now && time < Infinity);
-      const timer = next && setTimeout(changed, next - now);
-      await new Promise<void>((resolve) => (wake = resolve));
-      clearTimeout(timer);
+      await wakeups.next(next && next - now);
     }
   } finally {
-    holds.off('changed', changed);
+    holds.off('changed', wakeups.wake);
     holds.note({ type: 'closed', viewer });
   }
 }
 
 /** Input from a viewer that is still watching. */
 export function noteViewerInput(holds: Holds, viewer: string): void {
-  if (Object.hasOwn(holds.ledger.viewers, viewer)) holds.note({ type: 'viewing', viewer });
+  if (Object.hasOwn(holds.state.viewers, viewer)) holds.note({ type: 'viewing', viewer });
+}
+
+/** The same for a window, which is told the time as the system's clock will show it. */
+export async function* watchAsWindow(
+  ...viewing: Parameters<typeof watchAsViewer>
+): AsyncGenerator<number | null> {
+  for await (const endsAt of watchAsViewer(...viewing)) yield endsAt && shownTime(endsAt);
+}
+
+/** The kinds of hold that a sandbox has now. */
+export function heldBy({ holds, session }: Sandbox, settings: AppSettings) {
+  const ends = holdEnds(holds.state, session.pinned, settings.current);
+  return (Object.keys(ends) as (keyof typeof ends)[]).filter((kind) => ends[kind] > steadyNow());
 }

@@ -1,43 +1,52 @@
 import { cp } from 'node:fs/promises';
 import path from 'node:path';
-import { headline } from '../agent/clip.ts';
-import type { Row } from '../agent/items.ts';
-import type { Parts as AgentParts } from '../agent/parts.ts';
-import type { Turns } from '../agent/turns.ts';
+import type { Chat } from '../chat/chat.ts';
+import { headline } from '../common/clip.ts';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { toText } from '../common/fileNames.ts';
 import { logged } from '../common/log.ts';
-import { stopContainer } from '../engine/containers.ts';
-import { imageId } from '../engine/images.ts';
-import { volumePath } from '../engine/volumes.ts';
-import { requireActive } from '../sandbox/state.ts';
-import type { Session } from '../sessions/session.ts';
-import type { CheckpointStore } from '../store/checkpoints.ts';
-import { sessionFolder } from '../store/home.ts';
+import type { Row } from '../model/chat.ts';
 import {
   type Checkpoint,
   type Contents,
   contentTrees,
   type Recording,
-  resourcesOf,
-  type Stored,
+  type StoredCheckpoint,
   treesOf,
-} from './checkpoint.ts';
+} from '../model/checkpoint.ts';
+import type { Events } from '../model/events.ts';
+import type { Session } from '../model/session.ts';
+import { requireActive } from '../model/session.ts';
+import type { Ports } from '../preview/ports.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { Snapshots } from '../snapshots/snapshots.ts';
+import type { CheckpointStore } from '../store/checkpoints.ts';
+import type { Home } from '../store/home.ts';
+import { sessionFolder } from '../store/home.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import { type ForkOptions, planFork, restoredWorkspace } from './fork.ts';
+import type { CheckpointHistory } from './history.ts';
 import { type Affected, type Consent, planInPlace } from './inPlace.ts';
-import type { Ledger } from './ledger.ts';
 import { tellOfPaths } from './notices.ts';
 import type { Recorder } from './recorder.ts';
 import { filesScope, KEPT_AS } from './scopes.ts';
-import { toText } from './tree.ts';
 
 const MAX_LISTED_FILES = 1000;
 const MAX_QUOTED_CHARS = 60;
 
-interface Parts extends AgentParts {
+interface Needs {
+  home: Home;
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+  events: Events;
+  chat: Chat;
+  ports: Ports;
+  snapshots: Snapshots;
   store: CheckpointStore;
-  ledger: Ledger;
+  history: CheckpointHistory;
   recorder: Recorder;
-  turns: Turns;
+  /** Runs a job while no turn of the agent's does. */
+  turns: { runBetweenTurns<T>(id: string, job: () => Promise<T>): Promise<T> };
 }
 
 /** What a session is to become. */
@@ -50,7 +59,7 @@ interface Target {
   began?: Contents;
 }
 
-const shown = ({ id, label, reason, createdAt, seq, tree, bytes }: Stored): Checkpoint => ({
+const shown = ({ id, label, reason, createdAt, seq, tree, bytes }: StoredCheckpoint): Checkpoint => ({
   id,
   label,
   reason,
@@ -64,51 +73,51 @@ const quoted = (text: string) => `“${headline(text, MAX_QUOTED_CHARS)}”`;
 
 /** Checkpoints on request, Rewind and Fork. */
 export class Checkpoints {
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly needs: Needs) {
     // A rewind that Berth did not live to finish must not leave a folder half changed until somebody opens it.
-    for (const { id, restoring, environment, deleting } of parts.sessions.all()) {
+    for (const { id, restoring, environment, deleting } of needs.sessions.all()) {
       if (!restoring || restoring.placed || !environment || deleting) continue;
-      parts.sandboxes
+      needs.sandboxes
         .of(id)
-        .upkeep(async () => {})
+        .runJob(async () => {})
         .catch(logged(`Finishing the rewind of ${id}`));
     }
   }
 
   /** Oldest first. */
   list(id: string): Checkpoint[] {
-    return this.parts.ledger.of(id).map(shown);
+    return this.needs.history.of(id).map(shown);
   }
 
   take(id: string, label = ''): Promise<Checkpoint> {
-    const { turns, recorder, chat, store } = this.parts;
-    const next = async (checkpoint: Stored) => {
+    const { turns, recorder, chat, store } = this.needs;
+    const next = async (checkpoint: StoredCheckpoint) => {
       const { seq } = chat.add(id, { kind: 'checkpoint', checkpoint: checkpoint.id, text: checkpoint.label });
       store.put(id, Object.assign(checkpoint, { seq }));
     };
     const draft = { label: label || 'Checkpoint', reason: 'request' } as const;
-    return turns.between(id, async () => shown(await recorder.take(id, draft, { next })));
+    return turns.runBetweenTurns(id, async () => shown(await recorder.take(id, draft, { next })));
   }
 
   /** The user's own files that a rewind would change. A private clone has none. */
   affected(id: string, checkpointId: string): Promise<Affected[]> {
-    return this.#affected(id, this.parts.ledger.get(id, checkpointId).recording.files);
+    return this.#affected(id, this.needs.history.get(id, checkpointId).recording.files);
   }
 
   /** The user's own files that `adopt` would change. */
   async affectedByAdopting(id: string, fromId: string): Promise<Affected[]> {
-    return this.parts.recorder.steady(fromId, async () =>
+    return this.needs.recorder.steady(fromId, async () =>
       this.#affected(id, await this.#readFiles(fromId), this.#forkedFrom(fromId)),
     );
   }
 
   /** Gives the checkpoint that undoes it and what was left undone, once the sandbox is ready again. */
   rewind(id: string, checkpointId: string, consent: Consent = {}) {
-    const { turns, ledger } = this.parts;
-    return turns.between(id, async () => {
-      const target = ledger.get(id, checkpointId);
+    const { turns, history } = this.needs;
+    return turns.runBetweenTurns(id, async () => {
+      const target = history.get(id, checkpointId);
       const words = target.reason === 'undo' ? undefined : `Rewound to ${place(target)}`;
-      return this.#become(id, { to: target.recording, rows: await ledger.rowsAt(id, target) }, consent, {
+      return this.#become(id, { to: target.recording, rows: await history.rowsAt(id, target) }, consent, {
         before: 'Before a rewind',
         after: words ?? 'Undid a rewind',
       });
@@ -117,7 +126,7 @@ export class Checkpoints {
 
   /** Makes another session's present this one's, as a step that can be rewound. */
   async adopt(id: string, fromId: string, consent: Consent = {}) {
-    const { turns, ledger, sessions, snapshots, claims } = this.parts;
+    const { turns, history, sessions, snapshots, sandboxes } = this.needs;
     const [session, other] = [sessions.get(id), sessions.get(fromId)];
     if (id === fromId || session.project !== other.project || historyOf(other) === 'shared')
       throw new BerthError(
@@ -126,16 +135,16 @@ export class Checkpoints {
       );
     if (historyOf(session) !== 'shared' && historyOf(session) !== historyOf(other))
       throw new BerthError('invalid', 'Only one of these sessions has a git repository.');
-    return turns.between(id, async () => {
+    return turns.runBetweenTurns(id, async () => {
       const present = await this.#present(fromId, `Kept in ${quoted(session.name)}`);
       snapshots.keep(id, KEPT_AS, treesOf(present.recording));
-      claims.claim(id, resourcesOf(present.recording));
+      sandboxes.of(id).backend.environments.retain(id, present.recording.environment);
       await this.#copyChatFiles(fromId, id);
       const target = {
         to: present.recording,
-        rows: await ledger.rowsAt(fromId, present),
+        rows: await history.rowsAt(fromId, present),
         base: this.#forkedFrom(fromId),
-        began: ledger.of(fromId)[0]?.recording,
+        began: history.of(fromId)[0]?.recording,
       };
       const undo = await this.#become(id, target, consent, {
         before: `Before keeping ${quoted(other.name)}`,
@@ -144,8 +153,8 @@ export class Checkpoints {
       // The other session may be deleted next, and has the only copy of what was not brought over.
       if (undo.notices.length > 0) {
         const label = `All of ${quoted(other.name)}`;
-        const whole = ledger.add(id, { label, reason: 'request', recording: present.recording, bytes: 0 });
-        this.parts.chat.add(id, { kind: 'checkpoint', checkpoint: whole.id, text: label });
+        const whole = history.add(id, { label, reason: 'request', recording: present.recording, bytes: 0 });
+        this.needs.chat.add(id, { kind: 'checkpoint', checkpoint: whole.id, text: label });
       }
       return undo;
     });
@@ -153,24 +162,24 @@ export class Checkpoints {
 
   /** Records the new session. Its files are put in place when its sandbox first starts. */
   async fork(id: string, options: ForkOptions = {}): Promise<Session> {
-    const { sessions, sandboxes, ledger, store, chat, ports } = this.parts;
+    const { sessions, sandboxes, history, store, chat, ports } = this.needs;
     const { checkpoint, start = true } = options;
-    const source = checkpoint ? ledger.get(id, checkpoint) : await this.#present(id, 'Forked');
-    await this.#requireResources(source.recording);
-    const rows = await ledger.rowsAt(id, source);
-    const plan = await planFork(this.parts, sessions.get(id), source.recording, options);
+    const source = checkpoint ? history.get(id, checkpoint) : await this.#present(id, 'Forked');
+    await sandboxes.of(id).backend.environments.requireRestorable(source.recording.environment);
+    const rows = await history.rowsAt(id, source);
+    const plan = await planFork(this.needs, sessions.get(id), source.recording, options);
     // Before anything is recorded, so that a refusal at the limit leaves nothing.
     using _ = start ? await sandboxes.reserve(plan.id) : null;
     const fork = plan.session();
     const label = `Forked from ${quoted(sessions.get(id).name)}`;
-    store.together(() => {
+    store.transaction(() => {
       // It may have expired meanwhile.
-      ledger.get(id, source.id);
+      history.get(id, source.id);
       sessions.add(fork);
-      ledger.replaceChat(fork.id, rows);
+      history.replaceChat(fork.id, rows);
       chat.setState(fork.id, { choice: chat.state(id).choice });
       const seq = chat.lastSeq(fork.id) + 1;
-      const first = ledger.add(fork.id, {
+      const first = history.add(fork.id, {
         label,
         reason: 'request',
         recording: source.recording,
@@ -182,12 +191,14 @@ export class Checkpoints {
     await this.#copyChatFiles(id, fork.id);
     for (const { port, exposed, asLocalhost } of ports.list(id))
       if (exposed) await ports.expose(fork.id, port, { kind: exposed.kind, asLocalhost });
-    if (start) await sandboxes.begin(fork.id, (sandbox) => sandbox.start());
+    if (start) await sandboxes.startInBackground(fork.id, (sandbox) => sandbox.start());
     return sessions.get(fork.id);
   }
 
-  #present(id: string, label: string): Promise<Stored> {
-    return this.parts.turns.between(id, () => this.parts.recorder.take(id, { label, reason: 'request' }));
+  #present(id: string, label: string): Promise<StoredCheckpoint> {
+    return this.needs.turns.runBetweenTurns(id, () =>
+      this.needs.recorder.take(id, { label, reason: 'request' }),
+    );
   }
 
   /** Takes the checkpoint that undoes it, decides the change in one write, and lets the sandbox's start make it. */
@@ -197,30 +208,30 @@ export class Checkpoints {
     consent: Consent,
     words: { before: string; after: string },
   ) {
-    const { sessions, sandboxes, snapshots, recorder, ledger, store, chat, changes } = this.parts;
+    const { sessions, sandboxes, snapshots, recorder, history, store, chat, events } = this.needs;
     const sandbox = sandboxes.of(id);
     requireActive(sessions.get(id));
-    await this.#requireResources(to);
+    await sandbox.backend.environments.requireRestorable(to.environment);
     if (!consent.confirmed && !consent.listed) await this.#ask(id, to.files, base);
     const listed = consent.listed ?? (consent.confirmed ? undefined : []);
     const inPlace = sessions.get(id).workspace.kind === 'in-place';
     let marked = 0;
 
-    const decide = async (undo: Stored, from: string | null) => {
+    const decide = async (undo: StoredCheckpoint, from: string | null) => {
       const plan =
         inPlace && from ? await planInPlace(snapshots, { now: from, to: to.files, base }, listed) : null;
       const hidden = inPlace && from && base ? await snapshots.compare(from, to.files, 'left out') : [];
-      const copy = await ledger.copyChat(id);
+      const copy = await history.copyChat(id);
       // From here on the store has the only copy of the present.
       await snapshots.flush();
-      store.together(() => {
+      store.transaction(() => {
         const contents = ({ tree, data }: Contents) => ({ tree, data });
         snapshots.keep(id, KEPT_AS, contentTrees([to, began]));
         store.put(id, {
           ...undo,
           replacedBy: { ...contents(to), base: began && contents(began), spared: plan?.spared },
         });
-        ledger.replaceChat(id, rows, copy);
+        history.replaceChat(id, rows, copy);
         marked = chat.add(id, {
           kind: 'checkpoint',
           checkpoint: undo.id,
@@ -237,8 +248,8 @@ export class Checkpoints {
           chat,
           id,
           'Some files are hidden from the sandbox, so your own versions were left as they are.',
-          hidden.flatMap(({ way, to }) =>
-            to?.kind === 'file' && !way.split('/').includes('.git') ? toText(way) : [],
+          hidden.flatMap(({ path, to }) =>
+            to?.kind === 'file' && !path.split('/').includes('.git') ? toText(path) : [],
           ),
         );
         const { workspace } = sessions.get(id);
@@ -250,42 +261,42 @@ export class Checkpoints {
     };
     const draft = { label: words.before, reason: 'undo' } as const;
     const { restoring, state, workspace } = sessions.get(id);
-    let undo: Stored;
+    let undo: StoredCheckpoint;
     if (restoring && state.kind === 'failed' && workspace.kind === 'clone' && !restoring.placed) {
       // What cannot be put in place must not bar the way to another checkpoint.
-      undo = ledger.add(id, { ...draft, recording: restoring.to, bytes: 0 });
+      undo = history.add(id, { ...draft, recording: restoring.to, bytes: 0 });
       await decide(undo, null);
     } else {
       undo = await recorder.take(id, draft, {
-        async next(checkpoint, { work }) {
+        async next(checkpoint, { machine }) {
           await decide(checkpoint, checkpoint.recording.files);
-          // Its processes end while they are held, so none writes what the checkpoint lacks.
-          await stopContainer(work.podman, sandbox.container);
+          // Its processes end while they are suspended, so none writes what the checkpoint lacks.
+          await machine.kill();
         },
       });
     }
     await sandbox.start();
-    for (const topic of ['files', 'git']) changes.announce(topic, id);
+    events.emit('workspaceRestored', id);
     const notices = chat.latest(id, 'notice', undefined, marked).reverse();
     return { ...shown(undo), notices: notices.map(({ text, detail }) => ({ text, detail })) };
   }
 
   /** The files of the in-place session that a fork began with. */
   #forkedFrom(id: string): string | undefined {
-    const [first] = this.parts.ledger.of(id);
+    const [first] = this.needs.history.of(id);
     return first?.recording.workspace.kind === 'in-place' ? first.recording.files : undefined;
   }
 
   #readFiles(id: string): Promise<string> {
-    const { sessions, sandboxes, snapshots, recorder } = this.parts;
+    const { sessions, sandboxes, snapshots, recorder } = this.needs;
     const options = { keptAs: KEPT_AS, tally: recorder.tally(id) };
     return sandboxes
       .of(id)
-      .upkeep((handle, signal) => snapshots.take(id, handle, filesScope(sessions.get(id)), signal, options));
+      .runJob((handle, signal) => snapshots.take(id, handle, filesScope(sessions.get(id)), signal, options));
   }
 
   async #affected(id: string, to: string, base?: string): Promise<Affected[]> {
-    const { sessions, snapshots, recorder } = this.parts;
+    const { sessions, snapshots, recorder } = this.needs;
     if (sessions.get(id).workspace.kind !== 'in-place') return [];
     return recorder.steady(
       id,
@@ -307,7 +318,7 @@ export class Checkpoints {
     const amount = total === 1 ? '1 file' : `${total} files`;
     throw new BerthError(
       'conflict',
-      `This changes ${amount} in ${this.parts.sessions.get(id).workspace.path}.`,
+      `This changes ${amount} in ${this.needs.sessions.get(id).workspace.path}.`,
       {
         detail: lines.join('\n'),
         fix: 'Confirm it to go on; on the command line, with --yes.',
@@ -315,28 +326,16 @@ export class Checkpoints {
     );
   }
 
-  async #requireResources({ image, environment }: Recording): Promise<void> {
-    const podman = await this.parts.sandboxes.podman();
-    const volumes = [...environment.folders.map(({ sealed }) => sealed?.lower), environment.git];
-    const found = await Promise.all([
-      ...[...new Set([image, environment.image])].map((each) => imageId(podman, each)),
-      ...volumes.flatMap((each) => (each ? volumePath(podman, each) : [])),
-    ]);
-    if (found.every(Boolean)) return;
-    throw new BerthError('setup', "This checkpoint's image or installed packages were removed from Podman.", {
-      fix: 'Nothing was changed. Undo turn can still bring back files.',
-    });
-  }
-
   /** What rows of the chat refer to. Each has a name of its own and never changes. */
   async #copyChatFiles(from: string, to: string): Promise<void> {
-    const folder = (id: string, name: string) => path.join(sessionFolder(this.parts.home, id), name);
+    const folder = (id: string, name: string) => path.join(sessionFolder(this.needs.home, id), name);
     for (const name of ['attachments', 'artifacts'])
       await cp(folder(from, name), folder(to, name), { recursive: true, force: false }).catch(nullIfMissing);
   }
 }
 
-const place = ({ reason, label }: Stored) => (reason === 'turn' ? `before ${quoted(label)}` : quoted(label));
+const place = ({ reason, label }: StoredCheckpoint) =>
+  reason === 'turn' ? `before ${quoted(label)}` : quoted(label);
 
 const historyOf = ({ workspace }: Session) =>
   workspace.kind === 'in-place' ? 'shared' : workspace.copy ? 'none' : 'own';

@@ -1,14 +1,15 @@
-import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { steadyNow } from '../common/clock.ts';
 import { randomId } from '../common/hash.ts';
-import type { Foundation } from '../foundation.ts';
-import { describeRepository } from '../git/repository.ts';
-import { freeBranch } from '../sessions/create.ts';
-import { firstFree, slugify } from '../sessions/names.ts';
-import type { Clone, Session, Workspace } from '../sessions/session.ts';
-import { sessionFolder } from '../store/home.ts';
-import type { Recording } from './checkpoint.ts';
+import { firstFree, slugify } from '../common/sessionNames.ts';
+import { freeBranch } from '../git/branchNames.ts';
+import type { Recording } from '../model/checkpoint.ts';
+import type { Session } from '../model/session.ts';
+import type { Clone, Workspace } from '../model/workspace.ts';
+import { describeRepository } from '../repository/repository.ts';
+import type { Home } from '../store/home.ts';
+import { cloneFolder } from '../store/home.ts';
+import type { SessionStore } from '../store/sessions.ts';
 
 export interface ForkOptions {
   /** The present, if none is named. */
@@ -22,7 +23,7 @@ export interface ForkOptions {
 
 /** `session` picks a name and a branch that are free at that moment, so record its result at once. */
 export async function planFork(
-  { home, sessions }: Pick<Foundation, 'home' | 'sessions'>,
+  { home, sessions }: { home: Home; sessions: SessionStore },
   parent: Session,
   to: Recording,
   options: ForkOptions,
@@ -43,7 +44,7 @@ export async function planFork(
         // In place, the session had the plain text already.
         decrypt: true,
       }),
-      path: path.join(sessionFolder(home, id), 'workspace'),
+      path: cloneFolder(home, id),
       branch: freeBranch(sessions, parent.project, repository?.branches ?? [], name),
     };
     return {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { changesNoData } from './databases.ts';
-import type { Difference } from './difference.ts';
-import type { Snapshots } from './snapshots.ts';
-import { type Entry, toText } from './tree.ts';
+import { toText } from '../common/fileNames.ts';
+import type { Entry } from '../protocol/snapshotTree.ts';
+import { changesNoData } from '../snapshots/databases.ts';
+import type { Difference } from '../snapshots/difference.ts';
+import type { Snapshots } from '../snapshots/snapshots.ts';
 
 const affectedSchema = z.object({
   path: z.string(),
@@ -31,7 +32,7 @@ interface Trees {
 
 const isFile = (entry: Entry | null) => entry !== null && entry.kind !== 'folder';
 const keyOf = ({ path, change, yours = false }: Affected) => `${change} ${yours} ${path}`;
-const pathsOf = (differences: Difference[]) => differences.map(({ way }) => way);
+const pathsOf = (differences: Difference[]) => differences.map(({ path }) => path);
 
 /** What making the user's folder as `to` has it would change, and what must stay although it differs. */
 export async function planInPlace(
@@ -42,7 +43,7 @@ export async function planInPlace(
   const differences = await snapshots.compare(now, to);
   const databases = (await snapshots.databases(now, to, differences)).map(({ members }) => pathsOf(members));
   const inDatabase = new Set(databases.flat());
-  const matters = (each: Difference) => !(inDatabase.has(each.way) && changesNoData(each));
+  const matters = (each: Difference) => !(inDatabase.has(each.path) && changesNoData(each));
   /** A change to one file of a database is a change to all of them. */
   const withDatabases = (changed: Difference[]) => {
     const found = new Set(pathsOf(changed.filter(matters)));
@@ -55,22 +56,22 @@ export async function planInPlace(
   const [work, yours] = [await changedSince(to), await changedSince(now)];
   // Every `.git` is the user's, also where they have none.
   const wanted = differences.filter(
-    ({ way }) => (!work || work.has(way)) && !way.split('/').includes('.git'),
+    ({ path }) => (!work || work.has(path)) && !path.split('/').includes('.git'),
   );
 
   const changes = wanted
     .filter(({ from, to }) => isFile(from) || isFile(to))
-    .map(({ way, from, to }) => {
+    .map(({ path, from, to }) => {
       const change = !isFile(to) ? 'deleted' : isFile(from) ? 'changed' : 'restored';
-      const file: Affected = { path: toText(way), change, ...(yours?.has(way) && { yours: true }) };
-      return { way, from, to, file };
+      const file: Affected = { path: toText(path), change, ...(yours?.has(path) && { yours: true }) };
+      return { path, from, to, file };
     });
   const agreed = listed && new Set(listed.map(keyOf));
   const unlisted = withDatabases(changes.filter(({ file }) => agreed && !agreed.has(keyOf(file))));
   const done = new Set(pathsOf(wanted).filter((path) => !unlisted.has(path)));
   return {
     files: changes.map(({ file }) => file),
-    unlisted: changes.filter((each) => unlisted.has(each.way) && matters(each)).map(({ file }) => file.path),
+    unlisted: changes.filter((each) => unlisted.has(each.path) && matters(each)).map(({ file }) => file.path),
     spared: pathsOf(differences).filter((path) => !done.has(path)),
   };
 }

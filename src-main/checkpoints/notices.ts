@@ -1,5 +1,5 @@
-import type { Chat } from '../agent/chat.ts';
-import type { LeftAlone } from './apply.ts';
+import type { Chat } from '../chat/chat.ts';
+import type { LeftAlone } from '../model/chat.ts';
 
 const MAX_NAMED_PATHS = 200;
 
@@ -10,7 +10,11 @@ export function tellOfPaths(chat: Chat, id: string, text: string, paths: string[
   chat.add(id, { kind: 'notice', text, detail: [...paths.slice(0, MAX_NAMED_PATHS), ...more].join('\n') });
 }
 
-export function tellWhatWasLeft(chat: Chat, id: string, { changed, unkept, inUse = [] }: LeftAlone): void {
+export function reportUnrestoredFiles(
+  chat: Chat,
+  id: string,
+  { changed, unkept, inUse = [] }: LeftAlone,
+): void {
   tellOfPaths(
     chat,
     id,

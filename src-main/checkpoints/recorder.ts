@@ -1,23 +1,24 @@
 import { Queue } from '../common/queue.ts';
-import type { Foundation } from '../foundation.ts';
-import type { Inside } from '../sandbox/context.ts';
-import { removeResources } from '../sandbox/reconcile.ts';
-
-import type { Stored } from './checkpoint.ts';
-import type { Draft, Ledger } from './ledger.ts';
+import type { StoredCheckpoint } from '../model/checkpoint.ts';
+import type { Events } from '../model/events.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { Inside } from '../sandbox/startSteps.ts';
+import type { Snapshots } from '../snapshots/snapshots.ts';
+import type { CheckpointHistory, Draft } from './history.ts';
 import { layersOf, record } from './record.ts';
 import { filesScope, KEPT_AS } from './scopes.ts';
-import type { Snapshots } from './snapshots.ts';
 
-interface Parts extends Pick<Foundation, 'sessions' | 'sandboxes'> {
+interface Needs {
+  sandboxes: Sandboxes;
+  events: Events;
   snapshots: Snapshots;
-  ledger: Ledger;
+  history: CheckpointHistory;
 }
 
 interface Options {
   signal?: AbortSignal;
-  /** Runs while the sandbox is still held. */
-  next?(checkpoint: Stored, inside: Inside): Promise<void>;
+  /** Runs while the sandbox's processes are still suspended. */
+  next?(checkpoint: StoredCheckpoint, inside: Inside): Promise<void>;
 }
 
 /** Takes checkpoints, one at a time in each session. */
@@ -28,10 +29,10 @@ export class Recorder {
 
   readonly #tallies = new Map<string, { bytes: number }>();
 
-  constructor(private readonly parts: Parts) {
-    parts.sandboxes.on('removed', (id) => this.#tallies.delete(id));
-    for (const event of ['linked', 'removed'] as const)
-      parts.sandboxes.on(event, (id: string) => this.#warm.delete(id));
+  constructor(private readonly needs: Needs) {
+    needs.events.on('sandboxRemoved', (id) => this.#tallies.delete(id));
+    for (const event of ['guestStarted', 'sandboxRemoved'] as const)
+      needs.events.on(event, (id: string) => this.#warm.delete(id));
   }
 
   /** What a session has added to the store since its last checkpoint. */
@@ -46,31 +47,31 @@ export class Recorder {
     return this.#queue.run(job, id, signal);
   }
 
-  /** Starts the sandbox if it is down, since a container's own changes can be read only from inside. */
+  /** Starts the sandbox if it is down, since a machine's own changes can be read only from inside. */
   take(
     id: string,
     draft: Pick<Draft, 'label' | 'reason' | 'seq'>,
     { signal, next }: Options = {},
-  ): Promise<Stored> {
-    const { sandboxes, snapshots, ledger } = this.parts;
+  ): Promise<StoredCheckpoint> {
+    const { sandboxes, snapshots, history } = this.needs;
     const sandbox = sandboxes.of(id);
     const within = (inside: Inside): Inside => ({
       ...inside,
-      work: { ...inside.work, signal: AbortSignal.any([inside.work.signal, ...(signal ? [signal] : [])]) },
+      task: { ...inside.task, signal: AbortSignal.any([inside.task.signal, ...(signal ? [signal] : [])]) },
     });
     const job = async () => {
       using _ = sandbox.holds.take('job');
       const tally = this.tally(id);
       if (!this.#warm.has(id))
-        await this.#readAhead(within(await sandbox.alone(async (inside) => inside)), tally);
-      return await sandbox.alone(async (inside) => {
+        await this.#readAhead(within(await sandbox.exclusively(async (inside) => inside)), tally);
+      return await sandbox.exclusively(async (inside) => {
         const checkpoint = await record(snapshots, within(inside), tally, async (recording) => {
-          const added = ledger.add(id, { ...draft, recording, bytes: tally.bytes });
+          const added = history.add(id, { ...draft, recording, bytes: tally.bytes });
           tally.bytes = 0;
           await next?.(added, inside);
           return added;
         });
-        await removeResources(inside.work.podman, ledger.prune(id));
+        await history.prune(id);
         return checkpoint;
       });
     };
@@ -78,12 +79,12 @@ export class Recorder {
   }
 
   /** The first reading is the long one, so it is done while everything runs. */
-  async #readAhead({ work, mounted }: Inside, tally: { bytes: number }): Promise<void> {
-    const session = work.session();
-    const { handle } = this.parts.sandboxes.of(session.id);
-    const { root, folders } = await layersOf(work, mounted);
+  async #readAhead({ task, machine }: Inside, tally: { bytes: number }): Promise<void> {
+    const session = task.session();
+    const { handle } = this.needs.sandboxes.of(session.id);
+    const { root, folders } = await layersOf(machine);
     for (const scope of [filesScope(session), root, ...folders.map((each) => each.scope)]) {
-      await this.parts.snapshots.take(session.id, handle, scope, work.signal, { keptAs: KEPT_AS, tally });
+      await this.needs.snapshots.take(session.id, handle, scope, task.signal, { keptAs: KEPT_AS, tally });
     }
     this.#warm.add(session.id);
   }

@@ -1,6 +1,7 @@
-import { WORKSPACE } from '../guest/layout.ts';
-import type { Session } from '../sessions/session.ts';
-import { PIECE_BYTES, type Scope } from './tree.ts';
+import { SKIPPED_FOLDERS } from '../common/skippedFolders.ts';
+import type { Session } from '../model/session.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import { PIECE_BYTES, type Scope } from '../protocol/snapshotTree.ts';
 
 /** The name under which a session keeps the trees of its checkpoints. */
 export const KEPT_AS = 'checkpoints';
@@ -13,17 +14,8 @@ const CLOCK_TICK_MS = 20;
 /** The user's work, with ignored files such as `.env`, but not what tools install or cache. */
 export const workScope = ({ environment }: Session): Scope => ({
   root: WORKSPACE,
-  skipNames: [
-    '.git',
-    'node_modules',
-    '__pycache__',
-    '.next',
-    '.nuxt',
-    '.svelte-kit',
-    '.turbo',
-    '.parcel-cache',
-  ],
-  skipWays: environment?.folders.map(({ path }) => path) ?? [],
+  skipNames: SKIPPED_FOLDERS.recordingTurns,
+  skipPaths: environment?.privateFolders ?? [],
   skipMarkers: ['CACHEDIR.TAG', 'pyvenv.cfg'],
   maxFileBytes: 64 * 1024 * 1024,
   maxEntries: 500_000,
@@ -44,7 +36,7 @@ export const layerScope = (root: string, since: number): Scope => ({
   root,
   ...LIMITS,
   skipNames: [],
-  skipWays: [],
+  skipPaths: [],
   skipMarkers: [],
   maxFileBytes: PIECE_BYTES,
   exact: { since: Math.max(0, since - CLOCK_TICK_MS) },

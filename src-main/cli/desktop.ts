@@ -5,6 +5,7 @@ import path from 'node:path';
 import { findRunning, quitRunning, requestBytes } from '../api/client.ts';
 import { WINDOW_SHOWN } from '../common/handover.ts';
 import { distFile } from '../common/installation.ts';
+import { OutputTail } from '../common/outputTail.ts';
 import { browserCommand } from '../common/platform.ts';
 import { runProgram } from '../common/process.ts';
 import { type Address, originOf } from '../store/address.ts';
@@ -51,10 +52,10 @@ export async function runDesktop(folder: string | undefined): Promise<string | n
     env: { ...env, BERTH_LAUNCHER: 'cli' },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
-  let said = '';
+  const stderr = new OutputTail(2000);
   let shown = false;
   child.stdout.on('data', (chunk) => (shown ||= String(chunk).includes(WINDOW_SHOWN)));
-  child.stderr.on('data', (chunk) => (said = `${said}${chunk}`.slice(-2000)));
+  child.stderr.on('data', (chunk) => stderr.add(chunk));
   const forward = async (signal: NodeJS.Signals) => {
     shown = true;
     // On Windows any signal ends a process at once, which would leave its sandboxes running.
@@ -62,10 +63,10 @@ export async function runDesktop(folder: string | undefined): Promise<string | n
     child.kill(signal);
   };
   process.on('SIGINT', forward).on('SIGTERM', forward);
-  await once(child, 'exit').catch((error) => (said = error.message));
+  await once(child, 'exit').catch((error) => (stderr.text = error.message));
   process.off('SIGINT', forward).off('SIGTERM', forward);
   if (shown) return null;
-  const lines = said.trim().split('\n');
+  const lines = stderr.text.trim().split('\n');
   return (
     (lines.find((line) => /FATAL|^berth: |error while loading/.test(line)) ?? lines.at(-1))?.replace(
       /^(berth: |\[.*?\] )/,

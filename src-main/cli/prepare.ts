@@ -2,8 +2,8 @@ import { createInterface } from 'node:readline/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { type Client, fromProblem } from '../api/client.ts';
 import { BerthError } from '../common/errors.ts';
-import type { Proposal, SettingName } from '../sessions/proposal.ts';
-import type { Companion, Settings } from '../sessions/settings.ts';
+import type { Companion, SettingName, Settings } from '../model/settings.ts';
+import type { Proposal } from '../projects/proposal.ts';
 import { note } from './output.ts';
 
 export async function confirm(question: string): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
-import type { EndItem, RowOf, ShownRow } from '../agent/items.ts';
 import type { Client } from '../api/client.ts';
 import { BerthError } from '../common/errors.ts';
+import type { EndItem, RowOf, ShownRow } from '../model/chat.ts';
 import { note, printable } from './output.ts';
 
 const MARKS: Record<string, string> = { done: '✓', failed: '✗', denied: 'denied:', stopped: 'stopped:' };

@@ -6,7 +6,7 @@ const STEP_MS = 8;
 let stepBegan: number | undefined;
 
 /** Whether this turn of the event loop has run for long enough. In a long loop: `if (isTurnOver()) await giveWay()`. */
-export function isTurnOver(): boolean {
+export function shouldYield(): boolean {
   if (stepBegan === undefined) {
     stepBegan = performance.now();
     setImmediate(() => (stepBegan = undefined));
@@ -15,7 +15,7 @@ export function isTurnOver(): boolean {
 }
 
 /** Lets timers and input through. After input, the first immediate comes before any timer, so it takes two. */
-export async function giveWay(): Promise<void> {
+export async function yieldToEventLoop(): Promise<void> {
   await nextTurn();
   await nextTurn();
 }

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { addAbortListener } from 'node:events';
 import type { Readable } from 'node:stream';
+import { OutputTail } from './outputTail.ts';
 
 export interface ProgramOptions {
   cwd?: string;
@@ -35,10 +36,10 @@ export function runProgram(
       child.on('close', () => ending[Symbol.dispose]());
     }
     const stdout: Buffer[] = [];
-    let stderr = '';
+    const stderr = new OutputTail(KEPT_ERROR_CHARS);
     child.stdout.on('data', (chunk: Buffer) => (onOutput ? onOutput(chunk.toString()) : stdout.push(chunk)));
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      stderr = (stderr + text).slice(-KEPT_ERROR_CHARS);
+    child.stderr.on('data', (chunk: Buffer) => {
+      const text = stderr.add(chunk);
       onOutput?.(text);
     });
     // A program may exit without reading its input; its exit code tells.
@@ -47,7 +48,7 @@ export function runProgram(
     else input.on('error', reject).pipe(child.stdin);
     child.on('error', reject);
     child.on('close', (code) =>
-      resolve({ code: code ?? 1, stdout: Buffer.concat(stdout), stderr: stderr.trim() }),
+      resolve({ code: code ?? 1, stdout: Buffer.concat(stdout), stderr: stderr.text.trim() }),
     );
   });
 }

@@ -1,13 +1,13 @@
-import type { Stored } from '../checkpoints/checkpoint.ts';
-import { Objects } from '../checkpoints/objects.ts';
-import { snapshotFolder } from '../checkpoints/snapshots.ts';
-import { type Entry, toBytes } from '../checkpoints/tree.ts';
-import { OBJECT_ID } from '../git/inside.ts';
-import { CheckpointStore } from '../store/checkpoints.ts';
-import type { Workbench } from '../workbench.ts';
+import { toBytes } from '../common/fileNames.ts';
+import type { StoredCheckpoint } from '../model/checkpoint.ts';
+import type { Entry } from '../protocol/snapshotTree.ts';
+import { OBJECT_ID } from '../sandbox/workspaceGit.ts';
+import { Objects } from '../snapshots/objects.ts';
+import { snapshotFolder } from '../snapshots/snapshots.ts';
+import type { Home } from '../store/home.ts';
 
 /** The commits that a checkpoint's HEAD, branches, tags and stash point to, each with the checkpoint that has it. */
-export async function checkpointTips({ db, home }: Workbench, id: string, repository: string) {
+export async function checkpointTips(home: Home, checkpoints: StoredCheckpoint[], repository: string) {
   const objects = new Objects(snapshotFolder(home));
   const child = async (folder: Entry | undefined, name: string) =>
     folder?.kind === 'folder'
@@ -25,7 +25,7 @@ export async function checkpointTips({ db, home }: Workbench, id: string, reposi
   };
 
   const tips = new Map<string, string>();
-  for (const checkpoint of new CheckpointStore(db).of(id)) {
+  for (const checkpoint of checkpoints) {
     let git: Entry | undefined = {
       name: '',
       kind: 'folder',
@@ -50,4 +50,4 @@ export async function checkpointTips({ db, home }: Workbench, id: string, reposi
   return tips;
 }
 
-export const describe = ({ id, label }: Stored) => `checkpoint ${id}, “${label}”`;
+export const describe = ({ id, label }: StoredCheckpoint) => `checkpoint ${id}, “${label}”`;

@@ -1,14 +1,10 @@
-import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { z } from 'zod';
-import { fieldToName, nulFields } from '../files/names.ts';
-import { bytePath, lstatWithin } from '../git/copy.ts';
-import { gitInside, tryGitInside } from '../git/inside.ts';
-import { toLatin1 } from '../git/workingTree.ts';
+import { sourceFolders } from '../common/caches.ts';
+import { nulFields, toBytes, toText } from '../common/fileNames.ts';
+import { named } from '../common/namedList.ts';
+import type { Session } from '../model/session.ts';
+import { hasFile } from '../repository/hostFiles.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Session } from '../sessions/session.ts';
-import { sourceFolders } from './caches.ts';
-import { named } from './named.ts';
+import { gitInside, tryGitInside } from '../sandbox/workspaceGit.ts';
 
 /** The hashes of what git ignores in these repositories of a clone, but for caches and build output. */
 export async function hashIgnoredFiles(handle: Handle, { environment }: Session, repositories = ['']) {
@@ -16,7 +12,7 @@ export async function hashIgnoredFiles(handle: Handle, { environment }: Session,
   const everyListed: string[] = [];
   for (const folder of repositories) {
     const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
-    const listed = nulFields(await gitInside(handle, args, { folder })).map(fieldToName);
+    const listed = nulFields(await gitInside(handle, args, { folder })).map(toText);
     for (const path of listed) everyListed.push(folder + path);
     // git lists a folder of only ignored files and then those files too.
     let parent: string | undefined;
@@ -26,21 +22,12 @@ export async function hashIgnoredFiles(handle: Handle, { environment }: Session,
       paths.push(folder + path.replace(/\/$/, ''));
     }
   }
-  const skip = environment?.folders.map(({ path }) => path) ?? [];
+  const skip = environment?.privateFolders ?? [];
   const sources = [
     ...(await sourceFolders(everyListed, (args, body) => tryGitInside(handle, args, { body }))),
   ];
-  const schema = z.array(z.tuple([z.string(), z.string().length(64)]));
-  return (await handle.call('fingerprint.files', { paths, skip, sources }, schema)).result;
-}
 
-/** Whether a folder of the user's has a file with this SHA-256 at this path, whose bytes are given as latin1. */
-export async function hasFile(folder: string, path: string, hash: string): Promise<boolean> {
-  if (path.split('/').includes('..')) return false;
-  if (!(await lstatWithin(folder, path).catch(() => null))?.isFile()) return false;
-  const found = createHash('sha256');
-  for await (const chunk of createReadStream(bytePath(folder, path))) found.update(chunk);
-  return found.digest('hex') === hash;
+  return (await handle.call('fingerprint.files', { paths, skip, sources })).result;
 }
 
 /** Ignored files never land, so one that was made or changed in a clone is nowhere else. */
@@ -52,7 +39,7 @@ export async function ignoredFilesAtRisk(handle: Handle, session: Session, repos
   const [changedCopies, others]: [string[], string[]] = [[], []];
   for (const [path, hash] of await hashIgnoredFiles(handle, session, repositories)) {
     if (copied[path] === hash || generated[path] === hash) continue;
-    if (await hasFile(project, toLatin1(path), hash)) continue;
+    if (await hasFile(project, toBytes(path), hash)) continue;
     (Object.hasOwn(copied, path) ? changedCopies : others).push(path);
   }
   return [

@@ -1,23 +1,21 @@
 import { buffer } from 'node:stream/consumers';
-import type { Stored } from '../checkpoints/checkpoint.ts';
-import { compare } from '../checkpoints/difference.ts';
-import { TreeLookup } from '../checkpoints/lookup.ts';
-import { Objects } from '../checkpoints/objects.ts';
-import { contentsOf } from '../checkpoints/rebuild.ts';
-import { snapshotFolder } from '../checkpoints/snapshots.ts';
-import type { Entry } from '../checkpoints/tree.ts';
-import { sha256 } from '../common/hash.ts';
-import { parentsOf } from '../common/paths.ts';
 import {
   isEmptyRedisDump,
   lastClusterWrite,
   MAX_EMPTY_DUMP_BYTES,
   RUN_FILES,
-} from '../guest/fingerprints.ts';
-import { CheckpointStore } from '../store/checkpoints.ts';
-import type { Workbench } from '../workbench.ts';
+} from '../common/databaseFiles.ts';
+import { named } from '../common/namedList.ts';
+import { parentsOf } from '../common/paths.ts';
+import type { StoredCheckpoint } from '../model/checkpoint.ts';
+import { companionDataName } from '../model/environment.ts';
+import type { Entry } from '../protocol/snapshotTree.ts';
+import { compare } from '../snapshots/difference.ts';
+import { TreeLookup } from '../snapshots/lookup.ts';
+import { contentsOf, Objects } from '../snapshots/objects.ts';
+import { snapshotFolder } from '../snapshots/snapshots.ts';
+import type { Home } from '../store/home.ts';
 import { describe } from './checkpoints.ts';
-import { named } from './named.ts';
 
 /** The volumes whose data differs between two recordings, by more than their server's running. */
 async function changedVolumes(
@@ -40,7 +38,7 @@ async function changedVolumes(
   };
   const clusters = new Set<string>();
   for (const difference of await compare(objects, from, to)) {
-    const [volume = '', folders] = [difference.way.split('/')[0], parentsOf(difference.way)];
+    const [volume = '', folders] = [difference.path.split('/')[0], parentsOf(difference.path)];
     for (const folder of folders) if ((await after.list(folder)).has('pg_wal')) clusters.add(folder);
     if (changed.has(volume) || folders.some((folder) => clusters.has(folder))) continue;
     if ((await isData(difference.from)) || (await isData(difference.to))) changed.add(volume);
@@ -55,10 +53,10 @@ async function changedVolumes(
  * Companions' data that a rewind or Keep replaced. No checkpoint is taken when a turn ends, so what was written
  * between the start of a turn and the next checkpoint counts as the agent's.
  */
-export async function rewoundDataAtRisk({ db, home }: Workbench, id: string): Promise<string[]> {
+export async function rewoundDataAtRisk(home: Home, checkpoints: StoredCheckpoint[]): Promise<string[]> {
   const objects = new Objects(snapshotFolder(home));
-  const checkpoints = new CheckpointStore(db).of(id);
-  const lost = new Map<string | null, { volumes: Set<string>; checkpoint: Stored }>();
+
+  const lost = new Map<string | null, { volumes: Set<string>; checkpoint: StoredCheckpoint }>();
   /** What the last rewind brought back of that, and the next one would replace again. */
   let broughtBack: Iterable<string> = [];
   for (const [index, checkpoint] of checkpoints.entries()) {
@@ -83,8 +81,8 @@ export async function rewoundDataAtRisk({ db, home }: Workbench, id: string): Pr
     lost.delete(replacedBy.data);
   }
   const names = [...lost.values()].flatMap(({ volumes, checkpoint }) =>
-    Object.entries(checkpoint.recording.environment.companions)
-      .filter(([name, each]) => Object.keys(each.volumes).some((at) => volumes.has(sha256(`${name}:${at}`))))
+    Object.entries(checkpoint.recording.environment.companionFolders)
+      .filter(([name, folders]) => folders.some((folder) => volumes.has(companionDataName(name, folder))))
       .map(([name]) => `${name}, in ${describe(checkpoint)}`),
   );
   return named("A rewind replaced a companion's data, which only its checkpoints still have.", names);

@@ -3,25 +3,30 @@ import { homedir, release } from 'node:os';
 import path from 'node:path';
 import packageJson from '../../package.json' with { type: 'json' };
 import { messageOf } from '../common/errors.ts';
-import type { Foundation } from '../foundation.ts';
+import type { Backend } from '../sandbox/backend.ts';
+import type { AppSettings } from '../store/appSettings.ts';
+import type { Home } from '../store/home.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import { redact } from './redact.ts';
 
 const LOG_LINES = 200;
 
+interface Needs {
+  home: Home;
+  sessions: SessionStore;
+  backend: Backend;
+  appSettings: AppSettings;
+}
+
 /** For a bug report. It holds no file, chat, command, variable, key or link. */
-export async function gatherDiagnostics({
-  home,
-  sessions,
-  sandboxes,
-  appSettings,
-}: Foundation): Promise<string> {
+export async function gatherDiagnostics({ home, sessions, backend, appSettings }: Needs): Promise<string> {
   const { publicAddress, ...settings } = appSettings.current;
   const report = {
     berth: packageJson.version,
     node: process.versions.node,
     electron: process.versions.electron ?? null,
     system: `${process.platform} ${release()} ${process.arch}`,
-    podman: await sandboxes.podman().then(({ facts }) => facts, messageOf),
+    podman: await backend.connect().then(({ details }) => details, messageOf),
     settings: { ...settings, tunnel: publicAddress !== '' },
     sessions: sessions.all().map(({ id, status, state, workspace, settings }) => ({
       id,

@@ -1,8 +1,8 @@
 import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
+import { MAX_TEXT_BYTES } from '../model/fileLimits.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { readWorkspaceFile, writeWorkspaceFile } from './files.ts';
-import { MAX_TEXT_BYTES } from './limits.ts';
+import { readWorkspaceFile, writeWorkspaceFile } from '../sandbox/workspaceFiles.ts';
 import { convertEncoding, decodeText, describeForm, encodeEdit } from './text.ts';
 
 export type Opened =
@@ -34,7 +34,7 @@ export async function openText(
   return { kind: 'text', hash, ...decoded, ...describeForm(bytes, decoded.encoding) };
 }
 
-interface Save {
+export interface Save {
   path: string;
   text: string;
   /** Of the bytes that the text was made from. `null` for a file that must be new. */

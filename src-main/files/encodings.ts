@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { analyse } from 'chardet';
 import iconv from 'iconv-lite';
-import { ENCODINGS } from './limits.ts';
+import { ENCODINGS } from '../model/fileLimits.ts';
 
 const BOMS: Record<string, Buffer> = {
   'utf-8': Buffer.of(0xef, 0xbb, 0xbf),

@@ -1,8 +1,7 @@
 import type { Snapshot } from 'fuzzysort';
-import { z } from 'zod';
-import { tryGitInside } from '../git/inside.ts';
+import { nulFields, toText } from '../common/fileNames.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { fieldToName, nulFields } from './names.ts';
+import { tryGitInside } from '../sandbox/workspaceGit.ts';
 
 const MAX_FOUND = 50;
 export const MAX_FILTERED = 2000;
@@ -22,16 +21,20 @@ async function listFiles(handle: Handle, folder = '', depth = 0): Promise<string
   ]);
   if (tracked.code !== 0) {
     if (folder) return [];
-    const { data } = await handle.call('files.walk', { max: MAX_WALKED_FILES }, z.null(), {
-      maxBytes: 256 * MAX_WALKED_FILES,
-    });
-    return nulFields(data).map(fieldToName);
+    const { data } = await handle.call(
+      'files.walk',
+      { max: MAX_WALKED_FILES },
+      {
+        maxBytes: 256 * MAX_WALKED_FILES,
+      },
+    );
+    return nulFields(data).map(toText);
   }
   const names = new Set(nulFields(others.stdout));
   for (const row of nulFields(tracked.stdout))
     names.add(row.slice(row.indexOf('\t') + 1) + (row.startsWith('160000') ? '/' : ''));
   for (const name of nulFields(deleted.stdout)) names.delete(name);
-  const paths = Array.from(names, (name) => folder + fieldToName(name));
+  const paths = Array.from(names, (name) => folder + toText(name));
   let files = paths.filter((path) => !path.endsWith('/'));
   for (const nested of depth < MAX_NESTING ? paths.filter((path) => path.endsWith('/')) : [])
     files = files.concat(await listFiles(handle, nested, depth + 1));

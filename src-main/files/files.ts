@@ -1,96 +1,110 @@
-import { z } from 'zod';
-import type { Handle } from '../sandbox/handle.ts';
-import { MAX_FILE_BYTES, tooLargeToSave } from './limits.ts';
+import type { Events } from '../model/events.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import {
+  makeFolder,
+  moveEntry,
+  readWorkspaceFile,
+  removeEntry,
+  writeWorkspaceFile,
+} from '../sandbox/workspaceFiles.ts';
+import type { DiscardStore } from '../store/discards.ts';
+import type { Save } from './editor.ts';
+import { FileIndex } from './fileIndex.ts';
+import { deleteUndoably } from './undoable.ts';
+import { watchWorkspace } from './watch.ts';
 
-const entries = z.array(
-  z.object({ name: z.string().regex(/^(?!\.\.?$)[^/\0]+$/), folder: z.boolean(), link: z.boolean() }),
-);
-const realPath = z
-  .string()
-  .max(4096)
-  .refine((path) => path.split('/').every((name) => /^(?!\.\.?$)[^\0]+$/.test(name)));
-const byName = new Intl.Collator('en', { numeric: true }).compare;
-
-/** Folders first, then by name. */
-export async function listFolder(handle: Handle, path: string) {
-  const { result } = await handle.call('files.list', { path }, entries);
-  return result
-    .filter(({ name }) => name !== '.git')
-    .sort((a, b) => Number(b.folder) - Number(a.folder) || byName(a.name, b.name));
+/** Keeps what the user changes during an agent's turn apart from that turn. */
+interface UserChanges {
+  userSave<Result extends { path: string; bytes: Uint8Array }>(
+    id: string,
+    save: () => Promise<Result>,
+  ): Promise<Result>;
+  userChange<Result>(id: string, paths: string[], change: () => Promise<Result>): Promise<Result>;
 }
 
-export async function readWorkspaceFile(
-  handle: Handle,
-  path: string,
-  maxBytes = MAX_FILE_BYTES,
-): Promise<Buffer> {
-  return (await handle.call('files.read', { path, maxBytes }, z.null(), { maxBytes })).data;
+interface Needs {
+  discards: DiscardStore;
+  events: Events;
+  userChanges: UserChanges;
 }
 
-/** Saves atomically. `ifMatch` is the SHA-256 that the file must still have, or `null` if it must be new. Gives the path that links led to. */
-export async function writeWorkspaceFile(
-  handle: Handle,
-  path: string,
-  bytes: Uint8Array,
-  ifMatch?: string | null,
-) {
-  if (bytes.length > MAX_FILE_BYTES) throw tooLargeToSave();
-  const { result } = await handle.call('files.write', { path, ifMatch }, realPath, { body: bytes });
-  return { path: result, bytes };
+// It brings the tables of every encoding, so it loads with the first file.
+const editor = () => import('./editor.ts');
+
+/** What the user does with a workspace's files, in the editor, the file tree or from the command line. */
+export class Files {
+  readonly index = new FileIndex();
+
+  constructor(private readonly needs: Needs) {}
+
+  async open({ handle }: Sandbox, path: string, encoding?: string, knownHash?: string) {
+    return (await editor()).openText(handle, path, encoding, knownHash);
+  }
+
+  async read(sandbox: Sandbox, path: string, wake: boolean): Promise<Buffer> {
+    if (wake) await sandbox.wake();
+    return readWorkspaceFile(sandbox.handle, path);
+  }
+
+  async write(sandbox: Sandbox, path: string, bytes: Buffer, ifMatch?: string | null): Promise<void> {
+    await sandbox.wake();
+    await this.needs.userChanges.userSave(sandbox.id, () =>
+      writeWorkspaceFile(sandbox.handle, path, bytes, ifMatch),
+    );
+  }
+
+  save(sandbox: Sandbox, save: Save) {
+    return this.#edit(sandbox, async () => {
+      await sandbox.wake();
+      const { saveText } = await editor();
+      return (await this.needs.userChanges.userSave(sandbox.id, () => saveText(sandbox.handle, save))).file;
+    });
+  }
+
+  create(sandbox: Sandbox, path: string, folder: boolean): Promise<void> {
+    const { id, handle } = sandbox;
+    return this.#edit(sandbox, async () => {
+      if (folder) await makeFolder(handle, path);
+      else
+        await this.needs.userChanges.userSave(id, () =>
+          writeWorkspaceFile(handle, path, Buffer.alloc(0), null),
+        );
+    });
+  }
+
+  move(sandbox: Sandbox, from: string, to: string): Promise<void> {
+    return this.#edit(sandbox, () =>
+      this.needs.userChanges.userChange(sandbox.id, [from, to], () => moveEntry(sandbox.handle, from, to)),
+    );
+  }
+
+  /** Gives the number that undoes it. What is too large to keep is refused, unless it goes `forGood`. */
+  remove(sandbox: Sandbox, path: string, forGood = false): Promise<number | null> {
+    const { id, handle } = sandbox;
+    const remove = async () => {
+      if (!forGood) return deleteUndoably({ handle, store: this.needs.discards, sessionId: id }, path);
+      await removeEntry(handle, path);
+      return null;
+    };
+    return this.#edit(sandbox, () => this.needs.userChanges.userChange(id, [path], remove));
+  }
+
+  async *watch(sandbox: Sandbox, signal?: AbortSignal) {
+    for await (const change of watchWorkspace(sandbox, signal)) {
+      if (change.names) this.index.forget(sandbox.handle);
+      this.needs.events.emit('fileContentsChanged', sandbox.id);
+      if (change.names) this.needs.events.emit('fileNamesChanged', sandbox.id);
+      yield change;
+    }
+  }
+
+  /** Windows see the result at once, without waiting for the watch. */
+  async #edit<Result>({ id, handle }: Sandbox, change: () => Promise<Result>): Promise<Result> {
+    try {
+      return await change();
+    } finally {
+      this.index.forget(handle);
+      this.needs.events.emit('filesEdited', id);
+    }
+  }
 }
-
-export async function makeFolder(handle: Handle, path: string): Promise<void> {
-  await handle.call('files.makeFolder', { path }, z.null());
-}
-
-/** Never overwrites. */
-export async function moveEntry(handle: Handle, from: string, to: string): Promise<void> {
-  await handle.call('files.move', { from, to }, z.null());
-}
-
-export async function removeEntry(handle: Handle, path: string, prune = false): Promise<void> {
-  await handle.call('files.remove', { path, prune }, z.null());
-}
-
-/** For each path, something that changes when its content does. '' if it is missing. */
-export async function stampsOf(handle: Handle, paths: string[]): Promise<string[]> {
-  return (await handle.call('files.stamps', { paths }, z.array(z.string().max(64)).length(paths.length)))
-    .result;
-}
-
-/** A file, a folder without its contents, or a link with its target as `bytes`. */
-export interface Entry {
-  link: boolean;
-  folder?: boolean;
-  mode: number;
-  bytes: Buffer;
-}
-
-/** Files and links, of `maxBytes` in all. One that is missing is `null`. */
-export async function readEntries(
-  handle: Handle,
-  paths: string[],
-  maxBytes = MAX_FILE_BYTES,
-): Promise<(Entry | null)[]> {
-  const shape = z
-    .array(z.object({ link: z.boolean(), mode: z.int(), length: z.int().min(0) }).nullable())
-    .length(paths.length);
-  const { result, data } = await handle.call('files.readEntries', { paths, maxBytes }, shape, { maxBytes });
-  let offset = 0;
-  return result.map(
-    (each) =>
-      each && { link: each.link, mode: each.mode, bytes: data.subarray(offset, (offset += each.length)) },
-  );
-}
-
-export const readEntry = async (handle: Handle, path: string, maxBytes?: number): Promise<Entry | null> =>
-  (await readEntries(handle, [path], maxBytes))[0] ?? null;
-
-export async function placeEntries(handle: Handle, all: [path: string, entry: Entry][]): Promise<void> {
-  const entries = all.map(([path, { bytes, ...entry }]) => ({ path, ...entry, length: bytes.length }));
-  const body = Buffer.concat(all.map(([, { bytes }]) => bytes));
-  await handle.call('files.placeEntries', { entries }, z.null(), { body });
-}
-
-export const placeEntry = (handle: Handle, path: string, entry: Entry) =>
-  placeEntries(handle, [[path, entry]]);

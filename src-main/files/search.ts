@@ -1,7 +1,7 @@
 import { BerthError } from '../common/errors.ts';
-import { NOT_INSTALLED } from '../git/inside.ts';
+import { toText } from '../common/fileNames.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { fieldToName } from './names.ts';
+import { withRipgrepOrGrep } from './searchCommand.ts';
 
 export const MAX_MATCHES = 1000;
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
@@ -21,34 +21,6 @@ export interface Match {
   text: string;
 }
 
-/** Both print `path NUL line:text`. */
-function searchers({ query, matchCase, regex }: Search): string[][] {
-  const common = [
-    '--null',
-    '--line-number',
-    '--with-filename',
-    ...(matchCase ? [] : ['--ignore-case']),
-    ...(regex ? [] : ['--fixed-strings']),
-  ];
-  const skipped = ['.git', 'node_modules'];
-  return [
-    [
-      'rg',
-      '--no-config',
-      '--no-messages',
-      '--hidden',
-      '--no-require-git',
-      '--no-heading',
-      '--crlf',
-      '--max-columns=4000',
-      '--max-columns-preview',
-      ...skipped.map((name) => `--glob=!${name}`),
-      ...common,
-    ],
-    ['grep', '-rIs', ...(regex ? ['-E'] : []), ...skipped.map((name) => `--exclude-dir=${name}`), ...common],
-  ].map((argv) => [...argv, '-e', query, '.']);
-}
-
 function excerpt(line: string, { query, regex }: Search): string {
   const text = line.trim();
   const from = regex ? 0 : text.toLowerCase().indexOf(query.toLowerCase()) - CHARS_BEFORE_MATCH;
@@ -57,7 +29,18 @@ function excerpt(line: string, { query, regex }: Search): string {
 
 /** Searches the text of every file that is not ignored, with ripgrep or else grep. */
 export async function searchFiles(handle: Handle, search: Search, signal?: AbortSignal) {
-  for (const argv of searchers(search)) {
+  const { query: pattern, regex = false, matchCase } = search;
+  const letterCase = matchCase ? 'match' : 'ignore';
+  const command = {
+    pattern,
+    where: '.',
+    regex,
+    letterCase,
+    maxColumns: 4000,
+    nul: true,
+    quiet: true,
+  } as const;
+  const { code, output, cutShort } = await withRipgrepOrGrep(command, async (argv) => {
     const enough = new AbortController();
     const output = { stdout: '', stderr: '' };
     let lines = 0;
@@ -73,27 +56,24 @@ export async function searchFiles(handle: Handle, search: Search, signal?: Abort
         if (!enough.signal.aborted) throw error;
         return 0;
       });
-    if (code === NOT_INSTALLED) continue;
-    if (code > 1 && output.stderr && !output.stdout) {
-      throw new BerthError(
-        'invalid',
-        search.regex ? 'That is not a valid regular expression.' : 'The search failed.',
-        { detail: output.stderr.slice(0, 2000) },
-      );
-    }
-    const matches: Match[] = [];
-    // ripgrep adds a note, with no NUL, where a file turns out to be binary after a match.
-    const rows = output.stdout.replace(/^[^\0\n]*: WARNING: stopped searching binary file[^\0\n]*\n/gm, '');
-    for (const [, name = '', line, text = ''] of rows.matchAll(/\.\/([^\0]*)\0(\d+):([^\n]*)\n/gy)) {
-      const whole = Buffer.from(text, 'latin1').toString();
-      matches.push({ path: fieldToName(name), line: Number(line), text: excerpt(whole, search) });
-    }
-    return {
-      matches: matches.slice(0, MAX_MATCHES).sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line),
-      more: enough.signal.aborted || matches.length > MAX_MATCHES,
-    };
-  }
-  throw new BerthError('failed', "This session's image has neither ripgrep nor grep.", {
-    fix: 'Choose an image with one of them in Edit settings.',
+    return { code, output, cutShort: enough.signal.aborted };
   });
+  if (code > 1 && output.stderr && !output.stdout) {
+    throw new BerthError(
+      'invalid',
+      search.regex ? 'That is not a valid regular expression.' : 'The search failed.',
+      { detail: output.stderr.slice(0, 2000) },
+    );
+  }
+  const matches: Match[] = [];
+  // ripgrep adds a note, with no NUL, where a file turns out to be binary after a match.
+  const rows = output.stdout.replace(/^[^\0\n]*: WARNING: stopped searching binary file[^\0\n]*\n/gm, '');
+  for (const [, name = '', line, text = ''] of rows.matchAll(/\.\/([^\0]*)\0(\d+):([^\n]*)\n/gy)) {
+    const whole = Buffer.from(text, 'latin1').toString();
+    matches.push({ path: toText(name), line: Number(line), text: excerpt(whole, search) });
+  }
+  return {
+    matches: matches.slice(0, MAX_MATCHES).sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line),
+    more: cutShort || matches.length > MAX_MATCHES,
+  };
 }

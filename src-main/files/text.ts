@@ -1,7 +1,7 @@
 import { BerthError } from '../common/errors.ts';
+import { ENCODINGS } from '../model/fileLimits.ts';
 import { align } from './align.ts';
 import { bomFor, bomLength, decode, detectEncoding, encode } from './encodings.ts';
-import { ENCODINGS } from './limits.ts';
 
 const LINE_END = /\r\n|\r|\n/g;
 /** The longest character of any encoding here. */

@@ -1,18 +1,17 @@
 import path from 'node:path';
 import { parentsOf } from '../common/paths.ts';
+import { git } from '../repository/host.ts';
+import { filesBelow, look, type Write } from '../repository/workingTree.ts';
 import type { Home } from '../store/home.ts';
+import { isBerthsOwn } from '../store/home.ts';
 import { MODE, type Version } from './changes.ts';
 import { authorEnvironment, BERTH_AUTHOR } from './commit.ts';
-import { isBerthsOwn } from './copy.ts';
-import { git } from './host.ts';
-
 import { merge, same } from './merge.ts';
 import { type Files, filesOf, preload, treeWith } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 import { checkOutAside } from './smudge.ts';
 import { findTakenBack, stillThere } from './takenBack.ts';
-import type { Work } from './work.ts';
-import { filesBelow, look, type Write } from './workingTree.ts';
+import type { RepositoryChanges } from './work.ts';
 
 /** Where the user's files are kept as they were, when applying replaces lines that they had not committed. */
 export const BEFORE_APPLY = 'refs/berth/before-apply';
@@ -47,7 +46,7 @@ async function mergeInto(store: Quarantine, { base, start, applied, mine, theirs
 }
 
 /** Works out what applying would write, and changes nothing. The user's index is never part of it. */
-export async function planApply(home: Home, work: Work, elsewhere: boolean) {
+export async function planApply(home: Home, work: RepositoryChanges, elsewhere: boolean) {
   const { store, tip, applied } = work.incoming;
   const { stats } = work.userFiles;
   const [base, carried] = [await filesOf(store, tip.base.real), await work.carriedOn(tip.base.real)];

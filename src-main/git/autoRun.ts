@@ -1,7 +1,7 @@
 import path from 'node:path';
+import { tryGit } from '../repository/host.ts';
 import { isRegular, MODE, type Sides, type Version } from './changes.ts';
-import { tryGit } from './host.ts';
-import type { Work } from './work.ts';
+import type { RepositoryChanges } from './work.ts';
 
 /** A changed file that the user's computer may run without being asked to. */
 export interface AutoRun {
@@ -69,7 +69,7 @@ const pathsIn = (commands: string[], folder: string) =>
     .map((word) => path.posix.join(folder, word).replace(/\/$/, ''));
 
 /** By paths of the user's repository. */
-export async function findAutoRuns(work: Work, changes: Map<string, Sides>): Promise<AutoRun[]> {
+export async function findAutoRuns(work: RepositoryChanges, changes: Map<string, Sides>): Promise<AutoRun[]> {
   const { store, tip, prefix } = work.incoming;
   const read = async (version: Version | null) =>
     version?.id ? store.text(['cat-file', 'blob', version.id]) : '';

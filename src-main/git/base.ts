@@ -1,5 +1,5 @@
 import type { Handle } from '../sandbox/handle.ts';
-import { objectId, scriptInside } from './inside.ts';
+import { objectId, scriptInside } from '../sandbox/workspaceGit.ts';
 
 /** Berth's own refs in a clone. They keep their objects from being collected. */
 export const REFS = {

@@ -1,7 +1,7 @@
 import { BerthError } from '../common/errors.ts';
-import { git, tryGit } from './host.ts';
+import { git, tryGit } from '../repository/host.ts';
+import { resolveName } from '../repository/repository.ts';
 import type { Quarantine } from './quarantine.ts';
-import { resolveName } from './repository.ts';
 
 export async function checkBranchName(root: string, branch: string): Promise<void> {
   if (

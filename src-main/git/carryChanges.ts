@@ -1,15 +1,16 @@
 import { chmod, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { fieldToName, nulFields } from '../files/names.ts';
+import { nulFields, toBytes, toText } from '../common/fileNames.ts';
+import { gitBytes } from '../repository/host.ts';
+import { placeInClone } from '../repository/hostFiles.ts';
+import { look, pathIn } from '../repository/workingTree.ts';
 import type { Home } from '../store/home.ts';
+import { isBerthsOwn } from '../store/home.ts';
 import { isRegular, MODE } from './changes.ts';
-import { isBerthsOwn, placeInClone } from './copy.ts';
-import { gitBytes } from './host.ts';
 import { readBlob } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 import { readAttributes } from './rules.ts';
 import { UserFiles } from './userFiles.ts';
-import { look, pathIn, toLatin1 } from './workingTree.ts';
 
 /** For those of the paths that the user's git encrypts, a file with the encrypted content. */
 async function encryptedCopies(store: Quarantine, prefix: string, paths: string[]) {
@@ -40,8 +41,7 @@ export async function carryChanges(
   store: Quarantine,
   { source, prefix, target }: { source: string; prefix: string; target: string },
 ): Promise<string[]> {
-  const list = async (...args: string[]) =>
-    nulFields(await gitBytes(source, args, { signal })).map(fieldToName);
+  const list = async (...args: string[]) => nulFields(await gitBytes(source, args, { signal })).map(toText);
   const changes = [
     'diff-index',
     '-z',
@@ -60,7 +60,7 @@ export async function carryChanges(
   const deleted = new Set(changed.filter((_, index) => rows[index * 2] === 'D')).difference(
     new Set(untracked),
   );
-  // A repository within the project is listed as a folder, and stays home.
+  // git lists a nested repository as a folder. It is not copied.
   const paths = [...new Set([...changed, ...untracked])].filter(
     (name) => !name.endsWith('/') && !isBerthsOwn(home, path.join(source, name)),
   );
@@ -70,7 +70,7 @@ export async function carryChanges(
     signal.throwIfAborted();
     const stats = deleted.has(name) ? null : await look(source, name);
     if (stats?.isFile() || stats?.isSymbolicLink()) {
-      await placeInClone(target, toLatin1(name), encrypted?.get(name) ?? pathIn(source, name));
+      await placeInClone(target, toBytes(name), encrypted?.get(name) ?? pathIn(source, name));
       written.push(name);
     } else if (await look(target, name)) await rm(pathIn(target, name), { recursive: true });
   }

@@ -1,5 +1,5 @@
-import { giveWay, isTurnOver } from '../common/pace.ts';
-import { fieldToName, nulFields } from '../files/names.ts';
+import { nulFields, toText } from '../common/fileNames.ts';
+import { shouldYield, yieldToEventLoop } from '../common/pace.ts';
 
 export const MODE = {
   none: '000000',
@@ -62,7 +62,7 @@ function change(
 /** Splits off `count` words. The rest is a path, which may hold spaces. */
 function words(row: string, count: number): [string[], string] {
   const parts = row.split(' ');
-  return [parts.slice(0, count), fieldToName(parts.slice(count).join(' '))];
+  return [parts.slice(0, count), toText(parts.slice(count).join(' '))];
 }
 
 /** Reads `git status --porcelain=v2 --branch -z`. */
@@ -71,7 +71,7 @@ export async function parseStatus(output: Buffer) {
   const [staged, unstaged] = [[], []] as [Change[], Change[]];
   const fields = nulFields(output).values();
   for (const row of fields) {
-    if (isTurnOver()) await giveWay();
+    if (shouldYield()) await yieldToEventLoop();
     if (row[0] === '#') {
       const [[, name = ''], value] = words(row, 2);
       headers[name] = value;
@@ -80,7 +80,7 @@ export async function parseStatus(output: Buffer) {
       const mode = row.endsWith('/') ? MODE.submodule : MODE.file;
       unstaged.push({
         kind: 'untracked',
-        path: fieldToName(row.slice(2).replace(/\/$/, '')),
+        path: toText(row.slice(2).replace(/\/$/, '')),
         before: null,
         after: version(mode),
       });
@@ -98,7 +98,7 @@ export async function parseStatus(output: Buffer) {
         row,
         row[0] === '1' ? 8 : 9,
       );
-      const oldPath = row[0] === '2' ? fieldToName(fields.next().value ?? '') : undefined;
+      const oldPath = row[0] === '2' ? toText(fields.next().value ?? '') : undefined;
       const [inIndex = '.', inWork = '.'] = letters;
       const index = version(indexMode, indexId);
       if (inIndex !== '.') staged.push(change(inIndex, path, oldPath, version(headMode, headId), index));
@@ -120,9 +120,9 @@ export async function parseStatus(output: Buffer) {
 export async function parseRawDiff(output: Buffer) {
   const changes = new Map<string, Change & { added?: number; removed?: number }>();
   const fields = nulFields(output).values();
-  const nextName = () => fieldToName(fields.next().value ?? '');
+  const nextName = () => toText(fields.next().value ?? '');
   for (const row of fields) {
-    if (isTurnOver()) await giveWay();
+    if (shouldYield()) await yieldToEventLoop();
     if (row[0] === ':') {
       const [oldMode, newMode, oldId, newId, [letter = ''] = ''] = row.slice(1).split(' ');
       const oldPath = 'RC'.includes(letter) ? nextName() : undefined;
@@ -131,7 +131,7 @@ export async function parseRawDiff(output: Buffer) {
     } else {
       const [, added, removed, name] = /^(\S+)\t(\S+)\t(.*)$/s.exec(row) ?? [];
       if (!name) nextName();
-      const counted = changes.get(name ? fieldToName(name) : nextName());
+      const counted = changes.get(name ? toText(name) : nextName());
       if (counted && added !== '-')
         Object.assign(counted, { added: Number(added), removed: Number(removed) });
     }

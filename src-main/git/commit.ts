@@ -1,11 +1,11 @@
 import { BerthError } from '../common/errors.ts';
-import { nulList } from '../files/names.ts';
+import { nulList } from '../common/fileNames.ts';
+import type { Session } from '../model/session.ts';
+import { git } from '../repository/host.ts';
+import { findRepositoryRoot, readSetting } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Session } from '../sessions/session.ts';
+import { gitFailure, gitInside, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { refuseConflictMarkers } from './conflictMarkers.ts';
-import { git } from './host.ts';
-import { gitFailure, gitInside, tryGitInside } from './inside.ts';
-import { findRepositoryRoot, readSetting } from './repository.ts';
 import { excluding, nestedRepositories, readChanges } from './status.ts';
 
 export interface Author {
@@ -96,7 +96,7 @@ export async function commit(
     staged.map(({ path }) => path),
     unsaved,
   );
-  // Hooks expect git's usual surroundings.
+  // Hooks expect git's usual environment.
   const env = { ...authorEnvironment(who), GIT_LITERAL_PATHSPECS: '0', GIT_OPTIONAL_LOCKS: '1', LC_ALL: '' };
   const result = await tryGitInside(handle, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
     env,

@@ -1,7 +1,7 @@
 import { BerthError } from '../common/errors.ts';
-import { fieldToName, nulFields } from '../files/names.ts';
+import { nulFields, toText } from '../common/fileNames.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { tryGitInside } from './inside.ts';
+import { tryGitInside } from '../sandbox/workspaceGit.ts';
 import { grepFor } from './objects.ts';
 
 /** A file has a conflict if it has both. The line of `=` between them is also a heading's underline. */
@@ -15,7 +15,7 @@ async function marked(handle: Handle, where: string, paths: string[]): Promise<s
   for (let first = 0; first < paths.length; first += PATHS_PER_CALL) {
     const some = paths.slice(first, first + PATHS_PER_CALL);
     const { stdout } = await tryGitInside(handle, [...grepFor(CONFLICT_MARKERS), where, '--', ...some]);
-    found.push(...nulFields(stdout).map(fieldToName));
+    found.push(...nulFields(stdout).map(toText));
   }
   return found;
 }

@@ -1,14 +1,14 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
+import { gitBytes } from '../repository/host.ts';
+import { checkedOutSubmodules, repositoryRoot, resolveName } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
+import { gitInside, objectId, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { findBases, REFS } from './base.ts';
 import { MODE, parseRawDiff } from './changes.ts';
-import { gitBytes } from './host.ts';
-import { gitInside, objectId, tryGitInside } from './inside.ts';
 import { same } from './merge.ts';
 import { filesOf } from './objects.ts';
 import { Quarantine } from './quarantine.ts';
-import { checkedOutSubmodules, repositoryRoot, resolveName } from './repository.ts';
 import { makeStandIn, type Overrides, smudgedFiles, stoodInFor } from './standIn.ts';
 
 interface Job {

@@ -1,8 +1,8 @@
+import type { Origin } from '../model/origin.ts';
 import type { Handle } from '../sandbox/handle.ts';
+import { gitInside } from '../sandbox/workspaceGit.ts';
 import { REFS } from './base.ts';
 import { BERTH_AUTHOR } from './commit.ts';
-import { gitInside } from './inside.ts';
-import type { Origin } from './origin.ts';
 import { takeSnapshots } from './snapshot.ts';
 
 /**

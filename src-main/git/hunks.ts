@@ -1,10 +1,9 @@
 import { BerthError } from '../common/errors.ts';
-import { nulList } from '../files/names.ts';
+import { nulList } from '../common/fileNames.ts';
 import { type Lines, spliceLines } from '../files/text.ts';
-
+import { gitInside, objectId } from '../sandbox/workspaceGit.ts';
 import { isRegular } from './changes.ts';
 import type { InSession } from './inPlaceFilters.ts';
-import { gitInside, objectId } from './inside.ts';
 import { readSides } from './sides.ts';
 import { readChanges } from './status.ts';
 

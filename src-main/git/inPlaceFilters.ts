@@ -1,13 +1,11 @@
 import { tmpdir } from 'node:os';
 import { BerthError } from '../common/errors.ts';
-
+import type { Session } from '../model/session.ts';
+import { readFilters } from '../repository/filters.ts';
+import { findRepositoryRoot } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Session } from '../sessions/session.ts';
 import { type Change, isRegular, type Version } from './changes.ts';
-import { readFilters } from './filters.ts';
-
 import { Quarantine } from './quarantine.ts';
-import { findRepositoryRoot } from './repository.ts';
 import { readAttributes } from './rules.ts';
 import { smudge } from './smudge.ts';
 import { UserFiles } from './userFiles.ts';

@@ -1,10 +1,10 @@
 import { BerthError } from '../common/errors.ts';
+import { type Origin, recordedStart, type Start } from '../model/origin.ts';
 import type { Handle } from '../sandbox/handle.ts';
+import { gitInside, OBJECT_ID, objectId, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { REFS } from './base.ts';
 import { parseRawDiff } from './changes.ts';
-import { gitInside, OBJECT_ID, objectId, tryGitInside } from './inside.ts';
 import { changesBetween, type Files, lines, readObjects, sizesOf } from './objects.ts';
-import { type Origin, recordedStart, type Start } from './origin.ts';
 import type { Quarantine } from './quarantine.ts';
 import { receiveBlobs, receiveHistory } from './receive.ts';
 import type { Snapshot } from './snapshot.ts';

@@ -1,19 +1,28 @@
 import { BerthError } from '../common/errors.ts';
-import type { Workbench } from '../workbench.ts';
+import type { Landed, Origin } from '../model/origin.ts';
+import { readSetting } from '../repository/repository.ts';
+import { writeAll } from '../repository/workingTree.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import { gitInside } from '../sandbox/workspaceGit.ts';
+import type { Home } from '../store/home.ts';
+import type { LandingStore } from '../store/landings.ts';
+import type { SessionStore } from '../store/sessions.ts';
+import type { UnsavedStore } from '../store/unsaved.ts';
 import { BEFORE_APPLY } from './apply.ts';
 import { REFS } from './base.ts';
 import { checkBranchName, checkMove, moveBranch } from './branch.ts';
-
-import { gitInside } from './inside.ts';
 import { Landing, type TakenBack } from './landing.ts';
 import { describeLanding, listBlocked } from './landingPlan.ts';
-import type { Landed, Origin } from './origin.ts';
 import { signed, unsigned } from './replay.ts';
-import { readSetting } from './repository.ts';
 import { changeOrigin, cloneOf } from './sessionClone.ts';
-import { writeAll } from './workingTree.ts';
 
-type Needs = Pick<Workbench, 'home' | 'sessions' | 'sandboxes' | 'landings' | 'unsaved'>;
+export interface LandNeeds {
+  home: Home;
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+  landings: LandingStore;
+  unsaved: UnsavedStore;
+}
 
 export interface LandRequest {
   how: 'branch' | 'apply';
@@ -28,20 +37,20 @@ export interface LandRequest {
 
 /** The sandbox may be down. */
 function withLanding<T>(
-  needs: Needs,
+  needs: LandNeeds,
   id: string,
   include: string[],
   caller: AbortSignal | undefined,
   job: (landing: Landing) => Promise<T>,
 ): Promise<T> {
   cloneOf(needs.sessions.get(id));
-  return needs.sandboxes.of(id).upkeep(async (handle, signal) => {
+  return needs.sandboxes.of(id).runJob(async (handle, signal) => {
     await using landing = await Landing.open(needs, handle, needs.sessions.get(id), include, signal);
     return await job(landing);
   }, caller);
 }
 
-export function planLanding(needs: Needs, id: string, include: string[] = [], caller?: AbortSignal) {
+export function planLanding(needs: LandNeeds, id: string, include: string[] = [], caller?: AbortSignal) {
   return withLanding(needs, id, include, caller, async (landing) => {
     const session = needs.sessions.get(id);
     const plan = await describeLanding(landing, session, needs.landings.branches(id));
@@ -62,7 +71,7 @@ function refuseTakingBack({ files, diverged }: TakenBack, { replace }: LandReque
 }
 
 async function landAsBranch(
-  { landings }: Needs,
+  { landings }: LandNeeds,
   id: string,
   landing: Landing,
   branch: string,
@@ -145,7 +154,7 @@ function recordLanding(origin: Origin, landing: Landing, target: string, whole: 
   };
 }
 
-export function land(needs: Needs, id: string, request: LandRequest, caller?: AbortSignal) {
+export function land(needs: LandNeeds, id: string, request: LandRequest, caller?: AbortSignal) {
   return withLanding(needs, id, request.include ?? [], caller, async (landing) => {
     if (request.expect && request.expect !== (await landing.stamp())) {
       throw new BerthError(

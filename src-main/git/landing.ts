@@ -1,22 +1,22 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
+import type { Origin } from '../model/origin.ts';
+import type { Session } from '../model/session.ts';
+import { repositoryRoot, resolveName } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Session } from '../sessions/session.ts';
 import { type Home, sessionFolder } from '../store/home.ts';
 import type { LandingStore } from '../store/landings.ts';
 import { planApply } from './apply.ts';
 import { type Author, BERTH_AUTHOR, findAuthor } from './commit.ts';
 import { bringIn } from './incoming.ts';
 import { changesBetween } from './objects.ts';
-import type { Origin } from './origin.ts';
 import { Quarantine } from './quarantine.ts';
 import { replay, unsigned, type WriteCommit } from './replay.ts';
-import { repositoryRoot, resolveName } from './repository.ts';
 import { cloneOf } from './sessionClone.ts';
 import { type Snapshot, takeSnapshots } from './snapshot.ts';
 import { findTakenBack, hasLeft } from './takenBack.ts';
-import { Work } from './work.ts';
+import { RepositoryChanges } from './work.ts';
 
 interface Needs {
   home: Home;
@@ -51,7 +51,7 @@ function refuseUnfinished(snapshots: Snapshot[]): void {
 /** A session's work as it is now, brought to the host. The user's repository has gained nothing from it yet. */
 export class Landing {
   /** The clone's own work first, and each submodule after the repository that holds it. */
-  readonly works: Work[] = [];
+  readonly works: RepositoryChanges[] = [];
   readonly #stack = new AsyncDisposableStack();
   /** For each submodule's folder, the ids that its commits have in the user's repository. */
   readonly #landedIds = new Map<string, Map<string, string>>();
@@ -83,7 +83,7 @@ export class Landing {
       const incoming = await bringIn(handle, store, snapshot, origin);
       const { prefix } = incoming;
 
-      const work = await Work.read(incoming, {
+      const work = await RepositoryChanges.read(incoming, {
         baseBranch: within ? null : baseBranch,
         decrypted: Boolean(decrypt),
         includes: (name) => include.some((each) => covers(each, within + name.slice(prefix.length))),
@@ -106,12 +106,12 @@ export class Landing {
     return landing;
   }
 
-  get top(): Work {
-    return this.works[0] as Work;
+  get top(): RepositoryChanges {
+    return this.works[0] as RepositoryChanges;
   }
 
   /** The path in the workspace of one in a repository of the user's. */
-  pathOf({ incoming: { snapshot, prefix } }: Work, name: string): string {
+  pathOf({ incoming: { snapshot, prefix } }: RepositoryChanges, name: string): string {
     return snapshot.within + name.slice(prefix.length);
   }
 
@@ -126,7 +126,7 @@ export class Landing {
   }
 
   /** Gives the commit that a branch would point to: the base, if the session has changed nothing. */
-  async writeCommits(work: Work, write: WriteCommit): Promise<string> {
+  async writeCommits(work: RepositoryChanges, write: WriteCommit): Promise<string> {
     const { tip, snapshot, commits } = work.incoming;
     const { createdAt: time, name } = this.session;
     const ids = await replay(work, write, { ...this.author, time }, name);
@@ -138,13 +138,13 @@ export class Landing {
   }
 
   /** The commit of an earlier landing that a branch still points to. */
-  async earlierLanding({ incoming: { store } }: Work, branch: string): Promise<string | null> {
+  async earlierLanding({ incoming: { store } }: RepositoryChanges, branch: string): Promise<string | null> {
     const now = await resolveName(store.root, `refs/heads/${branch}`);
     return now && this.needs.landings.has(this.session.id, branch, now) ? now : null;
   }
 
   /** `target` is a branch, or '' for the working tree. `landed` stands in where version 0.1.0 kept no record. */
-  async #compareWith(work: Work, target: string, landed: string) {
+  async #compareWith(work: RepositoryChanges, target: string, landed: string) {
     const record = this.origin.landed?.[target];
     const head = record?.snapshots[work.incoming.snapshot.within]?.head ?? `${landed}^`;
     const elsewhere = Boolean(
@@ -175,7 +175,11 @@ export class Landing {
   }
 
   async planApply() {
-    const parts: { work: Work; plan: Awaited<ReturnType<typeof planApply>>; diverged: boolean }[] = [];
+    const parts: {
+      work: RepositoryChanges;
+      plan: Awaited<ReturnType<typeof planApply>>;
+      diverged: boolean;
+    }[] = [];
     for (const work of this.works) {
       const { applied } = work.incoming;
       const { elsewhere = false, diverged = false } = applied

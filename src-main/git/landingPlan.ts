@@ -1,9 +1,9 @@
-import type { Session } from '../sessions/session.ts';
+import type { Session } from '../model/session.ts';
+import { listIgnoredInside } from '../sandbox/workspaceGit.ts';
 import { findAutoRuns } from './autoRun.ts';
 import { type ChangeKind, MODE, type Version } from './changes.ts';
 import type { Landing, TakenBack } from './landing.ts';
 import { commitsToLand, parseCommit } from './replay.ts';
-import { listIgnored } from './status.ts';
 import type { Reason } from './work.ts';
 
 const WHY: Record<Reason, string> = {
@@ -66,8 +66,8 @@ export async function describeLanding(landing: Landing, session: Session, branch
       ...(await findAutoRuns(work, changes)).map(({ path, why }) => ({ path: pathOf(path), why })),
     );
   }
-  const installed = new Set(session.environment?.folders.map(({ path }) => `${path}/`));
-  for (const name of await listIgnored(landing.handle))
+  const installed = new Set(session.environment?.privateFolders.map((path) => `${path}/`));
+  for (const name of await listIgnoredInside(landing.handle))
     if (!installed.has(name)) leftOut.push(explain(name, 'ignored', false));
 
   const { snapshot } = top.incoming;

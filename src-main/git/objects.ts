@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
-import { fieldToName, nameToBytes, nulFields, nulList } from '../files/names.ts';
+import { nameToBytes, nulFields, nulList, toText } from '../common/fileNames.ts';
 import { isRegular, parseRawDiff, type Version } from './changes.ts';
 import type { Quarantine } from './quarantine.ts';
 
@@ -23,7 +23,7 @@ export function parseEntries(output: Buffer): Map<string, Version> {
   return new Map(
     nulFields(output).map((row) => {
       const [, mode = '', id = '', name = ''] = /^(\d+) (?:[a-z]+ )?(\w+)[^\t]*\t(.*)$/s.exec(row) ?? [];
-      return [fieldToName(name), { mode, id }];
+      return [toText(name), { mode, id }];
     }),
   );
 }

@@ -1,5 +1,5 @@
 import type { Handle } from '../sandbox/handle.ts';
-import { scriptInside } from './inside.ts';
+import { scriptInside } from '../sandbox/workspaceGit.ts';
 
 /** The line of an ignore file that matches just this path. */
 export const ignorePattern = (path: string): string =>

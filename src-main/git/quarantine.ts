@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { wayDown } from '../common/paths.ts';
+import { pathBelow } from '../common/paths.ts';
 import type { ProgramOptions } from '../common/process.ts';
 import {
   FILTER_FOLDER,
@@ -10,9 +10,9 @@ import {
   filterOptions,
   guardsSecrets,
   readFilters,
-} from './filters.ts';
-import { git, gitBytes, tryGit } from './host.ts';
-import { resolveName } from './repository.ts';
+} from '../repository/filters.ts';
+import { git, gitBytes, tryGit } from '../repository/host.ts';
+import { resolveName } from '../repository/repository.ts';
 
 /** The scratch index is a plain one, whatever the user's is. */
 const PLAIN = ['core.splitIndex=false', 'core.sparseCheckout=false', 'core.safecrlf=false'].flatMap(
@@ -47,7 +47,7 @@ export class Quarantine {
     private readonly options: Options,
   ) {
     const inWorkingTree = (file: string) => {
-      const name = wayDown(root, path.resolve(root, file));
+      const name = pathBelow(root, path.resolve(root, file));
       return name !== null && !name.startsWith('.git/');
     };
     const refused = ({ files }: Filter) => files.some(inWorkingTree);

@@ -2,8 +2,9 @@ import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
+import { OutputTail } from '../common/outputTail.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { gitCommand, gitFailure } from './inside.ts';
+import { gitCommand, gitFailure } from '../sandbox/workspaceGit.ts';
 import { lines, sizesOf } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 
@@ -19,14 +20,15 @@ async function receive(
   wanted: string[],
 ) {
   const file = path.join(await store.newFolder(), 'incoming');
-  let [size, stderr] = [0, ''];
+  let size = 0;
+  const stderr = new OutputTail(4000);
   {
     await using pack = await open(file, 'w');
     const command = gitCommand(['git', 'pack-objects', '--quiet', '--stdout', ...options], { folder });
     const code = await handle.run(command, {
       body: Buffer.from(lines(wanted)),
       onOutput(chunk, stream) {
-        if (stream === 'stderr') return (stderr = (stderr + chunk).slice(-4000));
+        if (stream === 'stderr') return stderr.add(chunk);
         size += chunk.length;
         if (size <= MAX_PACK_BYTES) return pack.writeFile(chunk);
         throw new BerthError('too-large', `The session's work is over ${MAX_PACK_BYTES / 1024 ** 3} GB.`, {
@@ -34,7 +36,7 @@ async function receive(
         });
       },
     });
-    if (code !== 0) throw gitFailure({ code, stdout: Buffer.alloc(0), stderr });
+    if (code !== 0) throw gitFailure({ code, stdout: Buffer.alloc(0), stderr: stderr.text });
   }
   // Not --strict, which would also refuse a tree for the large files that stayed behind.
   const checked = await store.try(['index-pack', '--fsck-objects', '--stdin'], createReadStream(file));

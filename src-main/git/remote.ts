@@ -1,14 +1,14 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
-import { wayDown } from '../common/paths.ts';
+import { pathBelow } from '../common/paths.ts';
 import { runProgram } from '../common/process.ts';
-import type { Session } from '../sessions/session.ts';
+import type { Session } from '../model/session.ts';
+import { LFS, readFilters } from '../repository/filters.ts';
+import { git, tryGit } from '../repository/host.ts';
+import { findRepositoryRoot, readSetting, resolveName } from '../repository/repository.ts';
 import type { Home } from '../store/home.ts';
 import type { LandingStore } from '../store/landings.ts';
-import { LFS, readFilters } from './filters.ts';
 import { branchUrl, githubUrl } from './github.ts';
-import { git, tryGit } from './host.ts';
-import { findRepositoryRoot, readSetting, resolveName } from './repository.ts';
 
 const PUSH_TIMEOUT_MS = 10 * 60_000;
 /** Within the five seconds after a click in which a browser lets a page open a tab. */
@@ -41,11 +41,11 @@ export async function findRemote({ project, workspace }: Session) {
 async function refuseWritableSettings(root: string, project: string): Promise<void> {
   const fields = (await git(root, ['config', '--list', '--null', '--show-origin'])).split('\0');
   for (const origin of fields.filter((field, index) => index % 2 === 0 && field.startsWith('file:'))) {
-    const way = wayDown(project, path.resolve(root, origin.slice('file:'.length)));
-    if (way === null || way.startsWith('.git/')) continue;
+    const relativePath = pathBelow(project, path.resolve(root, origin.slice('file:'.length)));
+    if (relativePath === null || relativePath.startsWith('.git/')) continue;
     throw new BerthError(
       'project',
-      `Your git settings include ${way}, which the sandbox can change, so Berth does not push.`,
+      `Your git settings include ${relativePath}, which the sandbox can change, so Berth does not push.`,
       {
         fix: 'Check that file, then push with your own git.',
       },

@@ -5,7 +5,7 @@ import { same } from './merge.ts';
 import { type Files, readObjects, treeWith } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 import { stoodInFor } from './standIn.ts';
-import type { Work } from './work.ts';
+import type { RepositoryChanges } from './work.ts';
 
 const CARRIED_SUBJECT = 'Uncommitted changes from before the session';
 
@@ -107,7 +107,9 @@ const equal = (a: Files, b: Files) =>
   a.size === b.size && [...a].every(([name, each]) => same(each, b.get(name)));
 
 /** The commits that land, parents first. One that held nothing but what stays out is dropped. */
-export async function commitsToLand(work: Work): Promise<{ commit: SessionCommit; dropped: boolean }[]> {
+export async function commitsToLand(
+  work: RepositoryChanges,
+): Promise<{ commit: SessionCommit; dropped: boolean }[]> {
   const { commits, tip } = work.incoming;
   const reached = new Set([tip.id]);
   for (const { id, parents } of [...commits.values()].reverse())
@@ -129,7 +131,7 @@ export async function commitsToLand(work: Work): Promise<{ commit: SessionCommit
  * commit of the carried changes. Gives the new id of each, and of each base. A commit that needs no change keeps its id.
  */
 export async function replay(
-  work: Work,
+  work: RepositoryChanges,
   write: WriteCommit,
   carriedBy: Author & { time: number },
   title: string,

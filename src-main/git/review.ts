@@ -1,13 +1,13 @@
+import { nulFields, toText } from '../common/fileNames.ts';
 import { sha256 } from '../common/hash.ts';
-import { giveWay, isTurnOver } from '../common/pace.ts';
-import { stampsOf } from '../files/files.ts';
-import { fieldToName, nulFields } from '../files/names.ts';
+import { shouldYield, yieldToEventLoop } from '../common/pace.ts';
+import type { Session } from '../model/session.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Session } from '../sessions/session.ts';
+import { stampsOf } from '../sandbox/workspaceFiles.ts';
+import { gitInside, objectId, SCRATCH_INDEX, scriptInside, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { findBases } from './base.ts';
 import { type Change, MODE, parseRawDiff } from './changes.ts';
 import { withoutUnchanged } from './inPlaceFilters.ts';
-import { gitInside, objectId, SCRATCH_INDEX, scriptInside, tryGitInside } from './inside.ts';
 import { MAX_CHANGES, whyNoGit } from './status.ts';
 
 const DIFF = [
@@ -43,10 +43,10 @@ async function workingChanges(handle: Handle, base: string, within = '', depth =
     scriptInside(handle, WORKING_DIFF, [...DIFF, base], options),
     gitInside(handle, ['ls-files', '--unmerged', '-z'], options),
   ]);
-  const conflicts = new Set(nulFields(unmerged).map((row) => fieldToName(row.slice(row.indexOf('\t') + 1))));
+  const conflicts = new Set(nulFields(unmerged).map((row) => toText(row.slice(row.indexOf('\t') + 1))));
   const changes: Reviewed[] = [];
   for (const each of await parseRawDiff(diff)) {
-    if (isTurnOver()) await giveWay();
+    if (shouldYield()) await yieldToEventLoop();
     const path = within + each.path;
     const change = {
       ...each,
@@ -91,7 +91,7 @@ export async function readReview(handle: Handle, session: Session) {
   );
   const files: (Reviewed & { stamp: string })[] = [];
   for (const [index, file] of listed.entries()) {
-    if (isTurnOver()) await giveWay();
+    if (shouldYield()) await yieldToEventLoop();
     files.push({ ...file, stamp: sha256(JSON.stringify([file, stamps[index]])).slice(0, 12) });
   }
   return {

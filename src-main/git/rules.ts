@@ -1,12 +1,12 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
-import { parentsOf, wayDown } from '../common/paths.ts';
-import { fieldToName, nulFields, nulList } from '../files/names.ts';
+import { nulFields, nulList, toText } from '../common/fileNames.ts';
+import { parentsOf, pathBelow } from '../common/paths.ts';
+import { look, pathIn } from '../repository/workingTree.ts';
 import { isRegular, type Version } from './changes.ts';
 import { type Files, filesOf, lines, quotePath, readObjects } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
-import { look, pathIn } from './workingTree.ts';
 
 const RULE_FILES = ['.gitattributes', '.gitignore'];
 
@@ -20,7 +20,7 @@ export interface Attributes {
 
 /** Paths come from a sandbox, and on Windows a backslash in one would lead out of the folder. */
 async function writeBelow(folder: string, name: string, bytes: Buffer): Promise<void> {
-  if (wayDown(folder, path.join(folder, name)) !== name)
+  if (pathBelow(folder, path.join(folder, name)) !== name)
     throw new BerthError('project', `"${name}" cannot be the name of a file on this computer.`);
   await mkdir(pathIn(folder, path.posix.dirname(name)), { recursive: true });
   await writeFile(pathIn(folder, name), bytes);
@@ -79,7 +79,7 @@ export class Rules {
     const { code, stdout, stderr } = await this.store.try(args, input, this.variables);
     if (code > 1)
       throw new BerthError('project', 'git cannot tell which files it ignores.', { detail: stderr });
-    return nulFields(stdout).map((field) => fieldToName(field).replace(/^\.\//, ''));
+    return nulFields(stdout).map((field) => toText(field).replace(/^\.\//, ''));
   }
 
   attributes(paths: string[]): Promise<Map<string, Attributes>> {
@@ -108,7 +108,7 @@ export async function readAttributes(store: Quarantine, paths: string[], variabl
     // Each path has three rows, of path, attribute and value.
     const [filter = '', text, eol] = [2, 5, 8].map((offset) => fields[index * 9 + offset]);
     found.set(name, {
-      filter: ['unspecified', 'unset', 'set'].includes(filter) ? null : fieldToName(filter),
+      filter: ['unspecified', 'unset', 'set'].includes(filter) ? null : toText(filter),
       text: text !== 'unset' && (text !== 'unspecified' || eol !== 'unspecified'),
     });
   });

@@ -1,7 +1,8 @@
 import { BerthError } from '../common/errors.ts';
-import type { Clone, Session } from '../sessions/session.ts';
+import type { Origin } from '../model/origin.ts';
+import type { Session } from '../model/session.ts';
+import type { Clone } from '../model/workspace.ts';
 import type { SessionStore } from '../store/sessions.ts';
-import type { Origin } from './origin.ts';
 
 export function cloneOf({ workspace }: Session): Clone & { origin: Origin } {
   if (workspace.kind === 'clone' && workspace.origin) return { ...workspace, origin: workspace.origin };

@@ -1,14 +1,13 @@
 import { readFile, stat } from 'node:fs/promises';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
-import { readEntry } from '../files/files.ts';
-import { ENCODINGS } from '../files/limits.ts';
 import { decodeText, describeForm } from '../files/text.ts';
+import { ENCODINGS } from '../model/fileLimits.ts';
 import type { Handle } from '../sandbox/handle.ts';
-
+import { readEntry } from '../sandbox/workspaceFiles.ts';
+import { gitInside, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { isRegular, MODE, type Version } from './changes.ts';
 import { type InSession, withCheckedOut } from './inPlaceFilters.ts';
-import { gitInside, tryGitInside } from './inside.ts';
 import type { Reviewed } from './review.ts';
 
 /** For each side. Large lockfiles fit. */
@@ -17,7 +16,7 @@ const PICTURE = /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i;
 
 type Compared = Pick<Reviewed, 'path' | 'oldPath' | 'before' | 'after' | 'within'>;
 
-/** Stored content comes as git would check it out, so both sides are in the same form. */
+/** StoredCheckpoint content comes as git would check it out, so both sides are in the same form. */
 async function readVersion(
   { handle, session }: InSession,
   path: string,

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { nulList } from '../files/names.ts';
+import { nulList } from '../common/fileNames.ts';
+import { LFS } from '../repository/filters.ts';
+import { readSetting } from '../repository/repository.ts';
+import { pathIn } from '../repository/workingTree.ts';
 import type { Version } from './changes.ts';
-import { LFS } from './filters.ts';
 import { indexWith, readObjects, sizesOf } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
-import { readSetting } from './repository.ts';
-import { pathIn } from './workingTree.ts';
 
 /** By Git LFS's specification. */
 const MAX_POINTER_BYTES = 1024;

@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { fieldToName, nulFields, nulList } from '../files/names.ts';
+import { nulFields, nulList, toText } from '../common/fileNames.ts';
+import { checkedOutSubmodules } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
+import { gitInside, objectId, SCRATCH_INDEX, scriptInside, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { MODE } from './changes.ts';
 import { type Author, authorEnvironment } from './commit.ts';
-import { gitInside, objectId, SCRATCH_INDEX, scriptInside, tryGitInside } from './inside.ts';
-import { checkedOutSubmodules } from './repository.ts';
 import { excluding, nestedRepositories } from './status.ts';
 
 /**
@@ -93,7 +93,7 @@ export async function takeSnapshots(
   const list = async (args: string[], start = '') =>
     nulFields(await gitInside(handle, args, options))
       .filter((row) => row.startsWith(start))
-      .map((row) => fieldToName(row.slice(row.indexOf('\t') + 1)));
+      .map((row) => toText(row.slice(row.indexOf('\t') + 1)));
   const strangers = nested.map((name) => within + name);
   for (const name of await list(['ls-tree', '-r', '-z', objectId(tree)], MODE.submodule))
     if (!children.has(name) && (await hasRepository(name))) strangers.push(within + name);

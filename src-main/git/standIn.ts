@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { objectId } from '../sandbox/workspaceGit.ts';
 import { REFS } from './base.ts';
 import { isRegular, MODE, type Version } from './changes.ts';
-import { objectId } from './inside.ts';
 import { filesOf, quotePath } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
 import { Rules } from './rules.ts';

@@ -1,14 +1,13 @@
-import { fieldToName, nulFields } from '../files/names.ts';
+import { nulFields, toText } from '../common/fileNames.ts';
+import type { Session } from '../model/session.ts';
+import { findRepositoryRoot } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { Session } from '../sessions/session.ts';
+import { gitFailure, gitInside, NOT_INSTALLED, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { parseStatus } from './changes.ts';
 import { withoutUnchanged } from './inPlaceFilters.ts';
-import { gitFailure, gitInside, NOT_INSTALLED, tryGitInside } from './inside.ts';
-import { findRepositoryRoot } from './repository.ts';
 
 /** In one list. More than this is nearly always a folder that should be ignored. */
 export const MAX_CHANGES = 5000;
-const MAX_IGNORED = 20_000;
 const HISTORY_COMMITS = 30;
 
 const STATUS = [
@@ -59,25 +58,12 @@ export async function readStatus(handle: Handle, session: Session) {
   };
 }
 
-/** Ignored files, and ignored folders as `a/b/`. None where there is no git. */
-export async function listIgnored(handle: Handle): Promise<string[]> {
-  const { stdout } = await tryGitInside(handle, [
-    'ls-files',
-    '-z',
-    '--others',
-    '--ignored',
-    '--exclude-standard',
-    '--directory',
-  ]);
-  return nulFields(stdout).slice(0, MAX_IGNORED).map(fieldToName);
-}
-
 /** Untracked folders that are repositories. One without a commit makes `git add --all` fail. */
 export async function nestedRepositories(handle: Handle, folder = ''): Promise<string[]> {
   const listed = await gitInside(handle, ['ls-files', '-z', '--others', '--exclude-standard'], { folder });
   return nulFields(listed)
     .filter((name) => name.endsWith('/'))
-    .map((name) => fieldToName(name.slice(0, -1)));
+    .map((name) => toText(name.slice(0, -1)));
 }
 
 /** A pathspec that leaves a path out. git must be given `--no-literal-pathspecs`. */

@@ -1,8 +1,8 @@
 import path from 'node:path';
+import { isOn, parseSettings } from '../repository/cloneSettings.ts';
+import { LFS } from '../repository/filters.ts';
+import { git, tryGit } from '../repository/host.ts';
 import { isRegular, MODE, type Version } from './changes.ts';
-import { isOn, parseSettings } from './cloneSettings.ts';
-import { LFS } from './filters.ts';
-import { git, tryGit } from './host.ts';
 import type { Incoming, SessionCommit } from './incoming.ts';
 import { blobsMatching, type Files, filesOf, lines } from './objects.ts';
 

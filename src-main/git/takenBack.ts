@@ -1,16 +1,16 @@
 import type { Handle } from '../sandbox/handle.ts';
+import { tryGitInside } from '../sandbox/workspaceGit.ts';
 import type { Sides, Version } from './changes.ts';
-import { tryGitInside } from './inside.ts';
 import { withoutUndone } from './lineEdits.ts';
 import { merge, readLines, same, writeLines } from './merge.ts';
 import { filesOf, preload } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
-import type { Work } from './work.ts';
+import type { RepositoryChanges } from './work.ts';
 
 /** Whether the session's HEAD has left a commit behind, by a switch, a reset or a rebase. */
 export async function hasLeft(
   handle: Handle,
-  { incoming: { snapshot } }: Work,
+  { incoming: { snapshot } }: RepositoryChanges,
   commit: string,
 ): Promise<boolean> {
   const args = ['merge-base', '--is-ancestor', commit, snapshot.head];
@@ -32,7 +32,7 @@ export async function stillThere(store: Quarantine, { before, after }: Sides, no
  * step, unless it is `elsewhere`: on another branch, or rewound.
  */
 export async function findTakenBack(
-  work: Work,
+  work: RepositoryChanges,
   earlier: Map<string, Sides>,
   elsewhere: boolean,
 ): Promise<string[]> {

@@ -1,12 +1,12 @@
-import { named } from '../deletion/named.ts';
-import { fieldToName, nulFields } from '../files/names.ts';
+import { nulFields, toText } from '../common/fileNames.ts';
+import { named } from '../common/namedList.ts';
+import type { Origin } from '../model/origin.ts';
+import { gitBytes, tryGit } from '../repository/host.ts';
+import { resolveName } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
+import { gitInside, OBJECT_ID, tryGitInside } from '../sandbox/workspaceGit.ts';
 import { BERTH_AUTHOR } from './commit.ts';
-import { gitBytes, tryGit } from './host.ts';
-import { gitInside, OBJECT_ID, tryGitInside } from './inside.ts';
 import { lines } from './objects.ts';
-import type { Origin } from './origin.ts';
-import { resolveName } from './repository.ts';
 import { type Snapshot, takeSnapshots } from './snapshot.ts';
 
 const linesOf = (output: Buffer) => output.toString().split('\n').filter(Boolean);
@@ -17,7 +17,7 @@ const asInput = (rows: string[]) => Buffer.from(lines(rows));
 export const MAX_LOOKED_UP = 200;
 
 /** Those of these commits that a ref of the user's leads to. One that only dangles there will be collected. */
-async function commitsAtHome(home: string, ids: string[]): Promise<string[]> {
+async function commitsInProject(home: string, ids: string[]): Promise<string[]> {
   const run = async (args: string[], input: string[]) =>
     idsOf(await gitBytes(home, args, { input: asInput(input) }));
   const present = await run(['cat-file', '--batch-check=%(objectname)'], ids);
@@ -27,7 +27,7 @@ async function commitsAtHome(home: string, ids: string[]): Promise<string[]> {
 }
 
 /** Whether the user's index or history has this blob at this path. */
-export async function blobIsAtHome(home: string, path: string, blob: string): Promise<boolean> {
+export async function projectHasBlob(home: string, path: string, blob: string): Promise<boolean> {
   if ((await tryGit(home, ['cat-file', '-e', blob])).code !== 0) return false;
   if ((await tryGit(home, ['ls-files', '--stage', '--', path])).stdout.includes(blob)) return true;
   const search = ['log', '--all', '-1', '--no-show-signature', '--format=%H', '-s', `--find-object=${blob}`];
@@ -58,7 +58,7 @@ async function ownCommits(repository: Repository, recorded: Map<string, string>)
   const { git, home, safe } = repository;
   const others = ['--exclude=refs/berth/*', '--exclude=refs/stash'];
   const tips = idsOf(await git(['rev-list', '--no-walk', ...others, '--all', 'HEAD', '--']));
-  const known = [...(await commitsAtHome(home, [...tips, ...recorded.keys()])), ...safe];
+  const known = [...(await commitsInProject(home, [...tips, ...recorded.keys()])), ...safe];
   const present = await commitsOnlyIn(repository, tips, known);
 
   const earlier = [...recorded.keys()].filter((tip) => !known.includes(tip) && !tips.includes(tip));
@@ -93,7 +93,7 @@ async function onlyStaged({ git, home, tree }: Repository): Promise<string[]> {
     );
     const blobs = new Map<string, string>();
     for (let at = 0; at < fields.length; at += 2)
-      blobs.set(fieldToName(fields[at + 1] ?? ''), fields[at]?.split(' ')[3] ?? '');
+      blobs.set(toText(fields[at + 1] ?? ''), fields[at]?.split(' ')[3] ?? '');
     return blobs;
   };
   const uncommitted = await staged('HEAD');
@@ -103,7 +103,7 @@ async function onlyStaged({ git, home, tree }: Repository): Promise<string[]> {
   );
   const paths: string[] = [];
   for (const [index, [path, blob]] of differing.entries())
-    if (index >= MAX_LOOKED_UP || !(await blobIsAtHome(home, path, blob))) paths.push(path);
+    if (index >= MAX_LOOKED_UP || !(await projectHasBlob(home, path, blob))) paths.push(path);
   return paths;
 }
 
@@ -117,7 +117,7 @@ async function ownStashes({ git, safe }: Repository): Promise<string[]> {
 
 async function uncommitted({ git, tree, headTree, safe }: Repository): Promise<string[]> {
   if (tree === headTree || safe.includes(tree)) return [];
-  return nulFields(await git(['diff-tree', '-r', '-z', '--name-only', headTree, tree])).map(fieldToName);
+  return nulFields(await git(['diff-tree', '-r', '-z', '--name-only', headTree, tree])).map(toText);
 }
 
 /**

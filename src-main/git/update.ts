@@ -1,16 +1,24 @@
 import { BerthError } from '../common/errors.ts';
-import type { Foundation } from '../foundation.ts';
+import { notReady } from '../model/sandboxState.ts';
+import { repositoryRoot, resolveName } from '../repository/repository.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import { notReady } from '../sandbox/state.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import { gitFailure, gitInside, objectId, tryGitInside } from '../sandbox/workspaceGit.ts';
+import type { Home } from '../store/home.ts';
 import { sessionFolder } from '../store/home.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import { findBases } from './base.ts';
 import { MODE, parseRawDiff } from './changes.ts';
 import { authorEnvironment, BERTH_AUTHOR, findAuthor, stageAll } from './commit.ts';
 import { fetchBase } from './fetchBase.ts';
-import { gitFailure, gitInside, objectId, tryGitInside } from './inside.ts';
-import { repositoryRoot, resolveName } from './repository.ts';
 import { changeOrigin, cloneOf } from './sessionClone.ts';
 import { readChanges } from './status.ts';
+
+interface Needs {
+  home: Home;
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+}
 
 const isAncestor = async (handle: Handle, commit: string) =>
   (await tryGitInside(handle, ['merge-base', '--is-ancestor', commit, 'HEAD'])).code === 0;
@@ -38,19 +46,19 @@ async function moveSubmodules(handle: Handle, from: string, to: string, within =
 
 /** Brings the base branch's commit into the clone. Gives its id there. */
 async function fetchBaseBranch(
-  bench: Foundation,
+  needs: Needs,
   id: string,
   handle: Handle,
   signal: AbortSignal,
 ): Promise<string> {
-  const session = bench.sessions.get(id);
+  const session = needs.sessions.get(id);
   const { origin, baseBranch, decrypt } = cloneOf(session);
   const root = await repositoryRoot(session.project);
   const commit = await resolveName(root, `${baseBranch ? `refs/heads/${baseBranch}` : 'HEAD'}^{commit}`);
   if (!commit) throw new BerthError('project', `The project no longer has the branch "${baseBranch}".`);
   const { newest } = await findBases(handle, origin.cloneCommit);
 
-  const job = { handle, decrypt, signal, scratch: sessionFolder(bench.home, id), brought: [] };
+  const job = { handle, decrypt, signal, scratch: sessionFolder(needs.home, id), brought: [] };
   const cloneCommit = await fetchBase(job, {
     source: session.project,
     folder: '',
@@ -59,7 +67,7 @@ async function fetchBaseBranch(
     newest,
   });
   if (cloneCommit !== newest)
-    changeOrigin(bench.sessions, id, ({ safe }) => ({
+    changeOrigin(needs.sessions, id, ({ safe }) => ({
       commit,
       cloneCommit,
       safe: [...safe, ...job.brought],
@@ -68,16 +76,16 @@ async function fetchBaseBranch(
 }
 
 /** Merges the project's newer commits into the session. Conflicts are left in the files, to resolve or abort. */
-export async function updateFromBase(bench: Foundation, id: string, caller?: AbortSignal) {
-  const sandbox = bench.sandboxes.of(id);
+export async function updateFromBase(needs: Needs, id: string, caller?: AbortSignal) {
+  const sandbox = needs.sandboxes.of(id);
   await sandbox.wake();
   // The project's merge drivers need the whole sandbox.
   if (sandbox.state.kind !== 'ready') throw notReady(sandbox.state);
-  return sandbox.upkeep((handle, signal) => mergeBase(bench, id, handle, signal), caller);
+  return sandbox.runJob((handle, signal) => mergeBase(needs, id, handle, signal), caller);
 }
 
-async function mergeBase(bench: Foundation, id: string, handle: Handle, signal: AbortSignal) {
-  const session = bench.sessions.get(id);
+async function mergeBase(needs: Needs, id: string, handle: Handle, signal: AbortSignal) {
+  const session = needs.sessions.get(id);
   const name = cloneOf(session).baseBranch ?? 'the base';
   const merging = async () =>
     (await tryGitInside(handle, ['rev-parse', '--quiet', '--verify', 'MERGE_HEAD'])).code === 0;
@@ -89,7 +97,7 @@ async function mergeBase(bench: Foundation, id: string, handle: Handle, signal: 
     });
   }
 
-  const base = await fetchBaseBranch(bench, id, handle, signal);
+  const base = await fetchBaseBranch(needs, id, handle, signal);
   if (await isAncestor(handle, base)) return { upToDate: true, committed: false, conflicts: [], behind: [] };
   const { merged } = await findBases(handle, base);
   const env = authorEnvironment((await findAuthor(handle, session)) ?? BERTH_AUTHOR);

@@ -2,11 +2,11 @@ import type { Stats } from 'node:fs';
 import { copyFile, stat, utimes } from 'node:fs/promises';
 import path from 'node:path';
 import { nullIfMissing } from '../common/errors.ts';
-import { fieldToName, nulFields, nulList } from '../files/names.ts';
+import { nulFields, nulList, toText } from '../common/fileNames.ts';
+import { look } from '../repository/workingTree.ts';
 import { MODE } from './changes.ts';
 import { type Files, parseEntries } from './objects.ts';
 import type { Quarantine } from './quarantine.ts';
-import { look } from './workingTree.ts';
 
 /** The copy keeps the time of the index, by which git knows which of its entries it cannot trust. */
 async function copyIndex(store: Quarantine) {
@@ -35,7 +35,7 @@ export class UserFiles {
   static async open(store: Quarantine): Promise<UserFiles> {
     const index = await copyIndex(store);
     const rows = nulFields(await store.bytes(['ls-files', '-v', '-z'], '', index));
-    return new UserFiles(store, index, new Map(rows.map((row) => [fieldToName(row.slice(2)), row[0] ?? ''])));
+    return new UserFiles(store, index, new Map(rows.map((row) => [toText(row.slice(2)), row[0] ?? ''])));
   }
 
   tracks(name: string): boolean {

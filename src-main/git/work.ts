@@ -1,11 +1,11 @@
 import path from 'node:path';
+import { resolveName } from '../repository/repository.ts';
 import { type Carried, readCarried } from './carried.ts';
 import { isRegular, MODE, type Sides, type Version } from './changes.ts';
 import { CONFLICT_MARKERS } from './conflictMarkers.ts';
 import type { Incoming, SessionCommit } from './incoming.ts';
 import { merge, same } from './merge.ts';
 import { blobsMatching, type Files, filesOf } from './objects.ts';
-import { resolveName } from './repository.ts';
 import { StoredForm } from './storedForm.ts';
 import { UserFiles } from './userFiles.ts';
 
@@ -58,7 +58,7 @@ function movedWithFolder(
  * A session's work in one repository, as the user's git would store it: from the start to each commit, on top of
  * the uncommitted changes that were carried in, as far as the user still has those. Paths are the repository's.
  */
-export class Work {
+export class RepositoryChanges {
   /** These stay out, in whole or in part. */
   readonly leftOut = new Map<string, Reason>();
   /** Nothing can land until these are settled. */
@@ -78,13 +78,13 @@ export class Work {
     private readonly away: string | null,
   ) {}
 
-  static async read(incoming: Incoming, options: WorkOptions): Promise<Work> {
+  static async read(incoming: Incoming, options: WorkOptions): Promise<RepositoryChanges> {
     const { store, start, tip } = incoming;
     const { baseBranch } = options;
     const isAway = baseBranch && (await store.text(['branch', '--show-current'])) !== baseBranch;
     const away = isAway ? await resolveName(store.root, `refs/heads/${baseBranch}`) : null;
     const [userFiles, form] = await Promise.all([UserFiles.open(store), StoredForm.open(incoming, away)]);
-    const work = new Work(incoming, userFiles, form, options, away);
+    const work = new RepositoryChanges(incoming, userFiles, form, options, away);
     await work.#findLeftOut();
     const paths = [...start.files.keys()].filter((name) => !work.#skipped.has(name));
     work.#carried = await readCarried(work, paths, { ...options, away });

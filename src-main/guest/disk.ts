@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statfsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type DiskSample, isRunningLow } from '../sandbox/diskRules.ts';
-import { WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
+import { isRunningLow } from '../protocol/diskRules.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import type { Handlers } from './operation.ts';
 
 const LOOK_EVERY_MS = 1000;
 const TMPFS = 0x0102_1994;
@@ -21,9 +21,8 @@ function processTotal(counter: string): number {
   return total;
 }
 
-export const diskOps = {
-  /** Reports on the workspace's disk and on Podman's, but only while one of them is running low. */
-  async 'disk.watch'(_: null, io: Io) {
+export const diskHandlers = {
+  async 'disk.watch'(_, io) {
     const lastFree = new Map<string, number>();
     for (; ; await delay(LOOK_EVERY_MS, null, { signal: io.signal })) {
       for (const [disk, folder] of [['workspace', WORKSPACE] as const, ['engine', '/'] as const]) {
@@ -34,8 +33,8 @@ export const diskOps = {
         if (!low) continue;
         // Writes to a disk in memory are not counted as writes to storage.
         const written = processTotal(type === TMPFS ? 'wchar' : 'write_bytes');
-        await io.emit({ disk, free, size, written } satisfies DiskSample);
+        await io.emit({ disk, free, size, written });
       }
     }
   },
-};
+} satisfies Partial<Handlers>;

@@ -14,10 +14,10 @@ import { lstat, mkdir, readFile, readlink, rename, rm, rmdir } from 'node:fs/pro
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
+import { nameToBytes } from '../common/fileNames.ts';
 import { sha256 } from '../common/hash.ts';
-import { nameToBytes } from '../files/names.ts';
-import { WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import type { Handlers } from './operation.ts';
 import { ifPermitted } from './permitted.ts';
 import { entryPath } from './workspacePath.ts';
 
@@ -49,14 +49,14 @@ async function stampOf(name: string): Promise<string> {
 }
 
 /** Operations on names in folders. None of them follows a link at the end of its path. */
-export const entryOps = {
-  async 'files.makeFolder'({ path: name }: { path: string }) {
+export const entryHandlers = {
+  async 'files.makeFolder'({ path: name }) {
     const entry = await entryPath(name);
     if (await look(entry)) throw taken(name);
     await mkdir(nameToBytes(entry), { recursive: true });
   },
 
-  async 'files.move'({ from, to }: { from: string; to: string }) {
+  async 'files.move'({ from, to }) {
     const [source, target] = [await entryPath(from), await entryPath(to)];
     if (target.startsWith(`${source}/`))
       throw new BerthError('invalid', 'A folder cannot be moved into itself.');
@@ -76,16 +76,14 @@ export const entryOps = {
     });
   },
 
-  /** With `prune`, folders that this leaves empty go too, as they do for git. */
-  async 'files.remove'({ path: name, prune }: { path: string; prune?: boolean }) {
+  async 'files.remove'({ path: name, prune }) {
     const entry = await entryPath(name);
     await rm(nameToBytes(entry), { recursive: !prune, force: true });
     for (let folder = path.dirname(entry); prune && folder !== WORKSPACE; folder = path.dirname(folder))
       await rmdir(nameToBytes(folder)).catch(() => {});
   },
 
-  /** For each path, something that changes when its content does. '' if it is missing. */
-  async 'files.stamps'({ paths }: { paths: string[] }) {
+  async 'files.stamps'({ paths }) {
     const stamps: string[] = [];
     for (let at = 0; at < paths.length; at += FILES_AT_ONCE)
       stamps.push(
@@ -96,8 +94,7 @@ export const entryOps = {
     return stamps;
   },
 
-  /** Sends each file's bytes or link's target, one after another, and gives their lengths: `null` for one that is missing. */
-  async 'files.readEntries'({ paths, maxBytes }: { paths: string[]; maxBytes: number }, io: Io) {
+  async 'files.readEntries'({ paths, maxBytes }, io) {
     const found = [];
     const chunks: Buffer[] = [];
     let total = 0;
@@ -121,13 +118,7 @@ export const entryOps = {
     return found;
   },
 
-  /** Puts back what `files.readEntries` gave, in order. Each takes the next bytes of the body. */
-  async 'files.placeEntries'(
-    {
-      entries,
-    }: { entries: { path: string; link: boolean; folder?: boolean; mode: number; length: number }[] },
-    io: Io,
-  ) {
+  async 'files.placeEntries'({ entries }, io) {
     const body = await buffer(io.body);
     let offset = 0;
     for (const { path: name, link, folder, mode, length } of entries) {
@@ -141,4 +132,4 @@ export const entryOps = {
       if (!link) ifPermitted(() => chmodSync(file, mode));
     }
   },
-};
+} satisfies Partial<Handlers>;

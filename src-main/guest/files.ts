@@ -4,15 +4,13 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
+import { nameToBytes, nameToText } from '../common/fileNames.ts';
 import { Queue } from '../common/queue.ts';
-import { nameToBytes, nameToText } from '../files/names.ts';
-import { entryOps, hashOf, SMALL_FILE_BYTES } from './entries.ts';
-import { WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import { hashOf, SMALL_FILE_BYTES } from './entries.ts';
+import type { Handlers } from './operation.ts';
 import { ifPermitted } from './permitted.ts';
-import { trashOps } from './trash.ts';
-import { walkOps } from './walk.ts';
-import { notice, watchOps } from './watch.ts';
+import { alsoWatch } from './watch.ts';
 import { workspacePath } from './workspacePath.ts';
 
 const saves = new Queue();
@@ -24,15 +22,10 @@ function open(file: Buffer, flags: fs.OpenMode, mode?: number) {
   return { fd, [Symbol.dispose]: () => fs.closeSync(fd) };
 }
 
-export const fileOps = {
-  ...entryOps,
-  ...trashOps,
-  ...walkOps,
-  ...watchOps,
-
-  async 'files.list'({ path: name }: { path: string }) {
+export const fileHandlers = {
+  async 'files.list'({ path: name }) {
     const folder = await workspacePath(name);
-    notice(folder);
+    alsoWatch(folder);
     const entries = await readdir(nameToBytes(folder), { withFileTypes: true, encoding: 'buffer' });
     return Promise.all(
       entries.map(async (entry) => {
@@ -43,9 +36,9 @@ export const fileOps = {
     );
   },
 
-  async 'files.read'({ path: name, maxBytes }: { path: string; maxBytes: number }, io: Io) {
+  async 'files.read'({ path: name, maxBytes }, io) {
     const real = await workspacePath(name);
-    notice(path.dirname(real));
+    alsoWatch(path.dirname(real));
     // Non-blocking, or opening a named pipe would never return.
     using file = open(nameToBytes(real), fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
     const stats = fs.fstatSync(file.fd);
@@ -58,8 +51,7 @@ export const fileOps = {
     );
   },
 
-  /** `ifMatch` is the hash that the file must still have, `null` if it must not exist, or left out for either. */
-  async 'files.write'({ path: name, ifMatch }: { path: string; ifMatch?: string | null }, io: Io) {
+  async 'files.write'({ path: name, ifMatch }, io) {
     const real = await workspacePath(name);
     const file = nameToBytes(real);
     await saves.run(async () => {
@@ -92,4 +84,4 @@ export const fileOps = {
     }, real);
     return path.relative(WORKSPACE, real);
   },
-};
+} satisfies Partial<Handlers>;

@@ -1,22 +1,22 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
+import { isCache } from '../common/caches.ts';
+import {
+  isEmptyRedisDump,
+  lastClusterWrite,
+  MAX_EMPTY_DUMP_BYTES,
+  RUN_FILES,
+} from '../common/databaseFiles.ts';
 import { errnoOf, nullIfMissing } from '../common/errors.ts';
+import { nameToBytes, nameToText } from '../common/fileNames.ts';
 import { sha256 } from '../common/hash.ts';
-import { isCache } from '../deletion/caches.ts';
-import { nameToBytes, nameToText } from '../files/names.ts';
-import { WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
-import { lastRowWrite } from './postgresLog.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import type { Handlers } from './operation.ts';
 
 /** A folder with more files than this gets one hash for all of them. */
 const MAX_FILES_APART = 50;
 const CACHE_MARKERS = ['CACHEDIR.TAG', 'pyvenv.cfg'];
-/** What a server writes merely by running. */
-export const RUN_FILES = /\.(pid|lock|sock)$/;
-/** A Redis dump without keys is far smaller. */
-export const MAX_EMPTY_DUMP_BYTES = 512;
-
 type Hashed = [path: string, hash: string];
 
 /** For a folder that must not be hashed file by file: what stands for it. */
@@ -57,35 +57,9 @@ async function hashFiles(walk: Walk, path: string): Promise<Hashed[]> {
   }
 }
 
-/** Where a PostgreSQL cluster last wrote a row, from the files of its `pg_wal`. */
-export async function lastClusterWrite(names: string[], read: (name: string) => Promise<Buffer>) {
-  const segments = names.filter((name) => /^[0-9A-F]{24}$/.test(name));
-  for (const name of segments.sort().reverse()) {
-    const position = lastRowWrite(name, await read(name));
-    if (position !== null) return String(position);
-  }
-  return 'no write is left in its log';
-}
-
 async function hashCluster(folder: string): Promise<Hashed[]> {
   const log = `${folder}/pg_wal`;
   return [['PostgreSQL', await lastClusterWrite(await readdir(log), (name) => readFile(`${log}/${name}`))]];
-}
-
-/** Redis saves a dump whenever it stops. Without keys, only facts about the server stand before its end mark. */
-export function isEmptyRedisDump(dump: Buffer): boolean {
-  if (!dump.toString('latin1').startsWith('REDIS')) return false;
-  let at = 'REDIS0000'.length;
-  const skipString = () => {
-    const first = dump[at] ?? 0;
-    at += 1 + (first >= 0xc0 ? 2 ** (first & 3) : first);
-  };
-  while (dump[at] === 0xfa) {
-    at++;
-    skipString();
-    skipString();
-  }
-  return dump[at] === 0xff && at + 9 === dump.length;
 }
 
 async function hashData(root: string, signal: AbortSignal): Promise<string> {
@@ -100,12 +74,8 @@ async function hashData(root: string, signal: AbortSignal): Promise<string> {
   return sha256(JSON.stringify(files));
 }
 
-export const fingerprintOps = {
-  /** The hashes of the files at and below these paths of the workspace, but for caches and the `skip` folders. */
-  async 'fingerprint.files'(
-    { paths, skip, sources }: Record<'paths' | 'skip' | 'sources', string[]>,
-    { signal }: Io,
-  ) {
+export const fingerprintHandlers = {
+  async 'fingerprint.files'({ paths, skip, sources }, { signal }) {
     const sourceFolders = new Set(sources);
     const walk: Walk = {
       root: WORKSPACE,
@@ -122,6 +92,5 @@ export const fingerprintOps = {
     return all;
   },
 
-  /** A hash that changes with the data in a companion's volume, but not when its server only starts or stops. */
-  'fingerprint.data': ({ root }: { root: string }, io: Io) => hashData(root, io.signal),
-};
+  'fingerprint.data': ({ root }, io) => hashData(root, io.signal),
+} satisfies Partial<Handlers>;

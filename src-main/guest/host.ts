@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { Duplex } from 'node:stream';
-import { Channel, encodeFrame, FrameDecoder } from './frames.ts';
-import { HATCH, HATCH_VARIABLE } from './layout.ts';
+import { Channel, encodeFrame, FrameDecoder } from '../protocol/frames.ts';
+import { GUEST_SOCKET, SOCKET_KEY_VARIABLE } from '../protocol/layout.ts';
 
 export const connect = (options: net.NetConnectOpts): net.Socket =>
   net.connect({ ...options, allowHalfOpen: true }).on('error', () => {});
@@ -13,21 +13,21 @@ export const connected = (socket: net.Socket): Promise<boolean> =>
     () => false,
   );
 
-/** The connection that the host awaits under this key. `null` where there is no hatch, or SELinux forbids it. */
-export async function openHatch(key?: string): Promise<net.Socket | null> {
+/** The connection that the host awaits under this key. `null` where there is no such socket, or SELinux forbids it. */
+export async function openHostSocket(key?: string): Promise<net.Socket | null> {
   if (!key) return null;
-  const socket = connect({ path: HATCH });
+  const socket = connect({ path: GUEST_SOCKET });
   if (!(await connected(socket))) return null;
   socket.write(key);
   return socket;
 }
 
-/** The guest's end of the held stream: through the hatch, or else its own input and output. */
+/** The guest's end of the held stream: through the host's socket, or else its own input and output. */
 export async function reachHost(): Promise<Duplex> {
-  const hatch = await openHatch(process.env[HATCH_VARIABLE]);
-  const [input, output] = hatch ? [hatch, hatch] : [process.stdin, process.stdout];
+  const socket = await openHostSocket(process.env[SOCKET_KEY_VARIABLE]);
+  const [input, output] = socket ? [socket, socket] : [process.stdin, process.stdout];
   // Podman puts standard output into frames itself.
-  const framed = (bytes: Buffer) => (hatch ? encodeFrame(Channel.data, bytes) : bytes);
+  const framed = (bytes: Buffer) => (socket ? encodeFrame(Channel.data, bytes) : bytes);
   const decoder = new FrameDecoder();
   const host = new Duplex({
     // Input is never paused. HTTP/2 stops reading while it writes, so with both sides pausing, two large writes
@@ -37,7 +37,7 @@ export async function reachHost(): Promise<Duplex> {
       void output.write(framed(Buffer.concat(writes.map(({ chunk }) => chunk))), done),
   });
   input.on('data', (chunk: Buffer) => {
-    // An empty frame ends each write of the host's; see sandbox/carrier.ts.
+    // An empty frame ends each write of the host's; see backends/podman/carrier.ts.
     for (const { payload } of decoder.push(chunk)) if (payload.length > 0) host.push(payload);
   });
   input.on('end', () => host.destroy());

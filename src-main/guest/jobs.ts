@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { JOB_VARIABLE } from './layout.ts';
+import { JOB_VARIABLE } from '../protocol/layout.ts';
 
 export interface Process {
   pid: number;

@@ -1,11 +1,12 @@
 import http2 from 'node:http2';
 import type { Duplex } from 'node:stream';
 import { exitProcess } from '../common/garbage.ts';
+import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from '../protocol/layout.ts';
 import { reachHost } from './host.ts';
 import { endJobs } from './jobs.ts';
-import { JOB_VARIABLE, LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES } from './layout.ts';
-import { serveOp } from './serve.ts';
-import { tunnel } from './tunnel.ts';
+import { takeConnection } from './listen.ts';
+import { serveOperation } from './serve.ts';
+import { dial, tunnel } from './tunnel.ts';
 
 /** Once the host is gone, operations get this long to clean up: half a save is removed, commands are ended. */
 const CLEAN_UP_MS = 1500;
@@ -29,9 +30,11 @@ function serve(host: Duplex): void {
   session.on('stream', (stream, headers) => {
     // A reset stream is the host's way to cancel; 'close' follows.
     stream.on('error', () => {});
-    const [, name = '', port, key] = (headers[':path'] ?? '').split('/');
-    if (name === 'connect') void tunnel(stream as http2.ServerHttp2Stream, Number(port), key);
-    else void serveOp(stream as http2.ServerHttp2Stream, name);
+    const [, name = '', number, key] = (headers[':path'] ?? '').split('/');
+    const incoming = stream as http2.ServerHttp2Stream;
+    if (name === 'connect') void dial(Number(number)).then((app) => tunnel(incoming, app, key));
+    else if (name === 'accept') void tunnel(incoming, takeConnection(Number(number)), key);
+    else void serveOperation(incoming, name);
   });
 }
 

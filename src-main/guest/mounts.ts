@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { toBytes } from '../checkpoints/tree.ts';
+import { toBytes } from '../common/fileNames.ts';
 
 /** The sandbox's mounts, by their mount points as byte strings. */
 export function mountPoints(): Map<string, { readOnly: boolean; type: string }> {
@@ -21,10 +21,10 @@ export const isOverlay = (root: string): boolean =>
   /overlay/.test(mountPoints().get(toBytes(root))?.type ?? '');
 
 /**
- * The ways below a root that belong to something else. For the container's own root that is every mount;
+ * The paths below a root that belong to something else. For the container's own root that is every mount;
  * in a workspace, the writable ones only show its own folders again.
  */
-export function foreignWays(root: string): string[] {
+export function foreignPaths(root: string): string[] {
   const prefix = toBytes(root).replace(/\/?$/, '/');
   return [...mountPoints()]
     .filter(

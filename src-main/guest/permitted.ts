@@ -11,3 +11,9 @@ export function ifPermitted(change: () => void): void {
     if (errnoOf(error) !== 'EPERM') throw error;
   }
 }
+
+/** One path that the sandbox may not change must not keep the others from coming back. */
+export function falseIfForbidden(error: unknown): false {
+  if (['EACCES', 'EPERM', 'EROFS', 'EBUSY'].includes(errnoOf(error) ?? '')) return false;
+  throw error;
+}

@@ -1,8 +1,7 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { listProcesses, readProc } from './jobs.ts';
-import type { Io } from './op.ts';
-import { serviceOps } from './services.ts';
+import type { Handlers } from './operation.ts';
 
 /** The kernel has no event for a new listener. A frozen sandbox does not look at all. */
 const LOOK_EVERY_MS = 250;
@@ -38,10 +37,8 @@ function socketOwners(): Map<string, number> {
   return owners;
 }
 
-export const portOps = {
-  ...serviceOps,
-  /** Emits the listening ports now and whenever they change. */
-  async 'ports.watch'(_: null, io: Io) {
+export const portHandlers = {
+  async 'ports.watch'(_, io) {
     let last: string | undefined;
     let counted = '';
     for (let look = 0; ; look++, await delay(LOOK_EVERY_MS, null, { signal: io.signal })) {
@@ -63,4 +60,4 @@ export const portOps = {
       );
     }
   },
-};
+} satisfies Partial<Handlers>;

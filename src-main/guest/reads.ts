@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { endianness } from 'node:os';
 import path from 'node:path';
-import { viaLoader, WORKSPACE } from './layout.ts';
+import { viaLoader, WORKSPACE } from '../protocol/layout.ts';
+import type { Reads } from '../protocol/operations/setup.ts';
 
 /** The numbers of inotify_init1 and inotify_add_watch. */
 const SYSTEM_CALLS: Partial<Record<string, string[]>> = { x64: ['294', '254'], arm64: ['26', '27'] };
@@ -31,12 +32,6 @@ const RELAY = String.raw`
     print $events;
   }
   exit 1`;
-
-/** Paths relative to the workspace. */
-export interface Reads {
-  files: string[];
-  folders: string[];
-}
 
 /**
  * Notes which files in these folders, and which of the folders, any process opens. Access times would not do: they

@@ -8,20 +8,13 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { BerthError, errnoOf } from '../common/errors.ts';
+import { Channel } from '../protocol/frames.ts';
+import { JOB_VARIABLE, WAITS_VARIABLE, WORKSPACE } from '../protocol/layout.ts';
+import type { Command } from '../protocol/operations/processes.ts';
 import { untilAnswers } from './companions.ts';
-import { Channel } from './frames.ts';
 import { endJobs, imageEnvironment, signalProcess } from './jobs.ts';
-import { JOB_VARIABLE, WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
-import { WAITS_VARIABLE } from './places.ts';
+import type { Handlers, Io } from './operation.ts';
 import { withSearchPath } from './searchPath.ts';
-
-export interface Command {
-  argv: string[];
-  /** Relative to the workspace. */
-  cwd?: string;
-  env?: Record<string, string>;
-}
 
 /** A process left in the background keeps the pipes open, so output is awaited only this long after the exit. */
 const LAST_OUTPUT_MS = 100;
@@ -98,4 +91,4 @@ async function run(
   return { code: code ?? 128 + constants.signals[signal] };
 }
 
-export const runOps = { run };
+export const runHandlers = { run } satisfies Partial<Handlers>;

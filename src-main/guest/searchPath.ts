@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { SPARE, TOOLS, WORKSPACE } from '../protocol/layout.ts';
 import { imageEnvironment, readProc } from './jobs.ts';
-import { WORKSPACE } from './layout.ts';
-import { SPARE, TOOLS } from './places.ts';
 
 const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 

@@ -1,13 +1,14 @@
 import type { ServerHttp2Stream } from 'node:http2';
 import { BerthError, errnoOf, type Problem, problemOf } from '../common/errors.ts';
-import { Channel, decodeJson, encodeFrame, encodeJson, readFrames } from './frames.ts';
-import type { Io, Op } from './op.ts';
-import { ops } from './ops.ts';
+import { Channel, decodeJson, encodeFrame, encodeJson, readFrames } from '../protocol/frames.ts';
+import type { OperationName } from '../protocol/operations.ts';
+import type { Io } from './operation.ts';
+import { HANDLERS } from './operations.ts';
 
 const CANCELLED = new DOMException('The host gave up.', 'AbortError');
 
 /** Runs one operation on one stream: input and body come in; messages, data and a result go out. */
-export async function serveOp(stream: ServerHttp2Stream, name: string): Promise<void> {
+export async function serveOperation(stream: ServerHttp2Stream, name: string): Promise<void> {
   if (stream.destroyed) return;
   const cancel = new AbortController();
   stream.on('close', () => cancel.abort(CANCELLED));
@@ -25,17 +26,17 @@ export async function serveOp(stream: ServerHttp2Stream, name: string): Promise<
     throw new BerthError('cancelled', 'The input was cut off.');
   }
 
-  const io: Io = {
+  const io: Io<unknown> = {
     body: body(),
     write: (data, channel = Channel.data) => send(encodeFrame(channel, data)),
     emit: (message) => send(encodeJson(Channel.message, message)),
     signal: cancel.signal,
   };
   try {
-    const op = (ops as Record<string, Op>)[name];
+    const handler = Object.hasOwn(HANDLERS, name) && HANDLERS[name as OperationName];
     const first = await frames.next();
-    if (!op || first.done) throw new Error(`The guest cannot do "${name}".`);
-    stream.end(encodeJson(Channel.result, await op(decodeJson(first.value) as never, io)));
+    if (!handler || first.done) throw new Error(`The guest cannot do "${name}".`);
+    stream.end(encodeJson(Channel.result, await handler(decodeJson(first.value) as never, io)));
   } catch (error) {
     stream.end(encodeJson(Channel.error, explain(error)));
   }

@@ -1,14 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { listProcesses, readProc, signalProcess } from './jobs.ts';
-import type { Io } from './op.ts';
+import type { Handlers } from './operation.ts';
 
 /** How long a service has between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
 const LOOK_EVERY_MS = 20;
 
-export const serviceOps = {
-  /** Returns once no process is left that has `mark` in its environment, or came from one that has. */
-  async 'services.end'({ mark }: { mark: string }, io: Io) {
+export const serviceHandlers = {
+  async 'services.end'({ mark }, io) {
     // A process can drop the mark or leave its session, so both its session and its parent are followed.
     const sessions = new Set<number>();
     const asked = new Set<number>();
@@ -29,4 +28,4 @@ export const serviceOps = {
       await delay(LOOK_EVERY_MS, null, { signal: io.signal });
     }
   },
-};
+} satisfies Partial<Handlers>;

@@ -1,13 +1,11 @@
 import { existsSync } from 'node:fs';
 import { appendFile, lstat, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { companionOps } from './companions.ts';
-import { diskOps } from './disk.ts';
+import { TOOLS, WORKSPACE } from '../protocol/layout.ts';
+import type { Reads } from '../protocol/operations/setup.ts';
 import { imageEnvironment } from './jobs.ts';
-import { laptopOps } from './laptop.ts';
-import { WORKSPACE } from './layout.ts';
-import { TOOLS } from './places.ts';
-import { type Reads, watchReads } from './reads.ts';
+import type { Handlers } from './operation.ts';
+import { watchReads } from './reads.ts';
 
 /** Tools rename these folders, which an overlay refuses for folders of its lower layer. */
 const TOOL_CACHES = ['.cache', '.vite', '.vite-temp', '.vitest', '.tmp'];
@@ -45,23 +43,16 @@ function watched() {
   return watching;
 }
 
-export const setupOps = {
-  ...companionOps,
-  ...diskOps,
-  ...laptopOps,
-
-  /**
-   * pnpm would put its store on the workspace's file system. Up to version 10 it shares its variables
-   * with npm, which warns of any that it does not know; so it is told in a file of its own.
-   */
-  async 'setup.prepare'({ home = imageEnvironment().HOME ?? '/' }: { home?: string }) {
+export const setupHandlers = {
+  // pnpm would put its store on the workspace's file system. Up to version 10 it shares its variables
+  // with npm, which warns of any that it does not know; so it is told in a file of its own.
+  async 'setup.prepare'({ home = imageEnvironment().HOME ?? '/' }) {
     const folder = path.join(home, '.config/pnpm');
     await mkdir(folder, { recursive: true });
     await appendFile(`${folder}/rc`, `\nstore-dir=${TOOLS}/pnpm/store\n`);
   },
 
-  /** Begins to follow what is read and written in the workspace, outside `.git` and the `skip` folders. */
-  async 'setup.watch'({ skip: folders }: { skip: string[] }) {
+  async 'setup.watch'({ skip: folders }) {
     const skip = new Set(['.git', ...folders]);
     const before = await surveyWithHooks(skip);
     const all = [...before].flatMap(([file, state]) =>
@@ -70,16 +61,14 @@ export const setupOps = {
     watching = { skip, before, endWatch: await watchReads(all) };
   },
 
-  /** What was opened of that which was there before, and the links through which that may have happened. */
-  async 'setup.reads'(_: null) {
+  async 'setup.reads'() {
     const { before, endWatch } = watched();
     const reads = await endWatch();
     const links = [...before].flatMap(([file, state]) => (state.startsWith('link') ? [file] : []));
     return reads && { ...reads, files: reads.files.filter((file) => before.has(file)), links };
   },
 
-  /** The hook files that were written, and whether anything else was written, added or removed. */
-  async 'setup.writes'({ hooksPath = GIT_HOOKS }: { hooksPath?: string }) {
+  async 'setup.writes'({ hooksPath = GIT_HOOKS }) {
     const { skip, before } = watched();
     const after = await surveyWithHooks(skip);
     const hookFolders = [GIT_HOOKS, path.join(hooksPath, '.')];
@@ -100,7 +89,7 @@ export const setupOps = {
     };
   },
 
-  async 'setup.dropCaches'({ folders }: { folders: string[] }) {
+  async 'setup.dropCaches'({ folders }) {
     for (const folder of folders) {
       for (const cache of TOOL_CACHES)
         await rm(path.join(WORKSPACE, folder, cache), { recursive: true, force: true });
@@ -109,4 +98,4 @@ export const setupOps = {
         await writeFile(path.join(WORKSPACE, folder, '.gitignore'), '*\n');
     }
   },
-};
+} satisfies Partial<Handlers>;

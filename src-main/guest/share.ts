@@ -1,13 +1,13 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
-import { WORKSPACE } from './layout.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import type { Handlers } from './operation.ts';
 
 /** Folders that are meant to be served, and those that the share rules refuse by their path. */
 const SKIPPED = /^(public|static|uploads|node_modules|\..*)$/;
 
-export const shareOps = {
-  /** The distinct names of the workspace's files. */
-  async 'share.fileNames'(_: null) {
+export const shareHandlers = {
+  async 'share.fileNames'() {
     const names = new Set<string>();
     const walk = async (folder: string): Promise<void> => {
       for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
@@ -18,4 +18,4 @@ export const shareOps = {
     await walk(WORKSPACE);
     return [...names];
   },
-};
+} satisfies Partial<Handlers>;

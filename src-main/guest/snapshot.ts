@@ -10,11 +10,12 @@ import {
   readSync,
   type Stats,
 } from 'node:fs';
-
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
+import { bytePath, toBytes } from '../common/fileNames.ts';
+import { sha256 } from '../common/hash.ts';
 import {
   below,
-  bytePath,
   type Entry,
   encodeTree,
   INHERITED,
@@ -22,13 +23,10 @@ import {
   PIECE_BYTES,
   type Scope,
   sameEntry,
-  toBytes,
   tooLargeToKeep,
-} from '../checkpoints/tree.ts';
-import { BerthError, errnoOf, nullIfMissing } from '../common/errors.ts';
-import { sha256 } from '../common/hash.ts';
-import { foreignWays, isOverlay } from './mounts.ts';
-import type { Io } from './op.ts';
+} from '../protocol/snapshotTree.ts';
+import { foreignPaths, isOverlay } from './mounts.ts';
+import type { Handlers, Io } from './operation.ts';
 
 /** A file this young could change again within one tick of its clock, so its hash is not cached. */
 const SETTLED_MS = 2000;
@@ -141,49 +139,50 @@ async function scan(scope: Scope, io: Io): Promise<string> {
   const hashes: Hashes = new Map();
   const [folders, earlier]: [Folders, Folders?] = [new Map(), scans.get(scanKey(scope))?.folders];
   const names = new Set(scope.skipNames.map(toBytes));
-  const ways = new Set([...scope.skipWays.map(toBytes), ...(exact ? foreignWays(root) : [])]);
+  const paths = new Set([...scope.skipPaths.map(toBytes), ...(exact ? foreignPaths(root) : [])]);
   const total = { entries: 0, bytes: 0 };
   const since = exact?.since && isOverlay(root) ? exact.since : 0;
   const settledBefore = Date.now() - SETTLED_MS;
   const prefix = toBytes(root).replace(/\/?$/, '/');
   // A string is cheaper, and means the same while it is ASCII.
   const plainRoot = !NOT_ASCII.test(prefix);
-  const pathOf = (way: string) => (plainRoot && !NOT_ASCII.test(way) ? prefix + way : bytePath(root, way));
+  const pathOf = (path: string) =>
+    plainRoot && !NOT_ASCII.test(path) ? prefix + path : bytePath(root, path);
 
   /** A promise only where there is something to read, since most entries are known and awaiting each would double the time. */
-  function visit(way: string, name: string): Entry | null | Promise<Entry | null> {
-    const file = pathOf(way);
+  function visit(path: string, name: string): Entry | null | Promise<Entry | null> {
+    const file = pathOf(path);
     const stats = lstatSync(file);
     // An overlay copies up a changed file with every folder above it, which gives them all a new ctime.
-    if (way && since && stats.ctimeMs < since) return leftOut(name, INHERITED);
+    if (path && since && stats.ctimeMs < since) return leftOut(name, INHERITED);
     const entry = outline(file, name, stats, scope);
-    if (entry?.kind === 'folder') return visitFolder(way, entry);
+    if (entry?.kind === 'folder') return visitFolder(path, entry);
     if (!entry || !hasContents(entry)) return entry;
     if ((total.bytes += entry.size) > scope.maxBytes) throw tooLarge(scope);
-    const cached = known?.get(way);
-    if (cached && sameStamp(cached, stats)) return complete(way, entry, cached);
-    const other = alsoKnown?.get(way);
-    if (other && sameStamp(other, stats)) return complete(way, entry, other);
+    const cached = known?.get(path);
+    if (cached && sameStamp(cached, stats)) return complete(path, entry, cached);
+    const other = alsoKnown?.get(path);
+    if (other && sameStamp(other, stats)) return complete(path, entry, other);
     const { size, mtimeMs, ctimeMs, ino } = stats;
-    return read(bytePath(root, way), entry.kind === 'pieces').then((contents) =>
-      complete(way, entry, { ...contents, size, mtimeMs, ctimeMs, ino }),
+    return read(bytePath(root, path), entry.kind === 'pieces').then((contents) =>
+      complete(path, entry, { ...contents, size, mtimeMs, ctimeMs, ino }),
     );
   }
 
-  function complete(way: string, entry: Entry, contents: Contents & Stamp): Entry {
-    if (contents.ctimeMs < settledBefore) hashes.set(way, contents);
-    if (contents.pieces) folders.set(way, { ref: contents.ref, entries: contents.pieces });
+  function complete(path: string, entry: Entry, contents: Contents & Stamp): Entry {
+    if (contents.ctimeMs < settledBefore) hashes.set(path, contents);
+    if (contents.pieces) folders.set(path, { ref: contents.ref, entries: contents.pieces });
     entry.ref = contents.ref;
     return entry;
   }
 
-  async function visitFolder(way: string, entry: Entry): Promise<Entry> {
-    const listed = readdirSync(pathOf(way), 'latin1').sort();
-    if (way && scope.skipMarkers.some((marker) => listed.includes(marker))) return leftOut(entry.name);
+  async function visitFolder(path: string, entry: Entry): Promise<Entry> {
+    const listed = readdirSync(pathOf(path), 'latin1').sort();
+    if (path && scope.skipMarkers.some((marker) => listed.includes(marker))) return leftOut(entry.name);
     const entries: Entry[] = [];
     for (const child of listed) {
-      const childWay = below(way, child);
-      if (names.has(child) || ways.has(childWay)) {
+      const childPath = below(path, child);
+      if (names.has(child) || paths.has(childPath)) {
         if (exact) entries.push(leftOut(child));
         continue;
       }
@@ -191,19 +190,19 @@ async function scan(scope: Scope, io: Io): Promise<string> {
       if (total.entries > scope.maxEntries) throw tooLarge(scope);
       let found: ReturnType<typeof visit>;
       try {
-        found = visit(childWay, child);
+        found = visit(childPath, child);
         if (found instanceof Promise) found = await found;
       } catch (error) {
         found = errnoOf(error) === 'EACCES' ? leftOut(child) : nullIfMissing(error);
       }
       if (found) entries.push(found);
     }
-    const last = earlier?.get(way);
+    const last = earlier?.get(path);
     const same =
       last?.entries.length === entries.length &&
       entries.every((each, at) => identical(each, last.entries[at]));
     const folder = same ? last : { ref: sha256(encodeTree(entries)), entries };
-    folders.set(way, folder);
+    folders.set(path, folder);
     return { ...entry, ref: folder.ref };
   }
 
@@ -211,8 +210,8 @@ async function scan(scope: Scope, io: Io): Promise<string> {
     return (await visit('', ''))?.ref ?? '';
   } catch (error) {
     // A folder that is too large is refused again at the next turn, and must not be read again for it.
-    for (const [way, contents] of (exact ? known : alsoKnown) ?? [])
-      if (!hashes.has(way)) hashes.set(way, contents);
+    for (const [path, contents] of (exact ? known : alsoKnown) ?? [])
+      if (!hashes.has(path)) hashes.set(path, contents);
     throw error;
   } finally {
     scans.set(scanKey(scope), { hashes, folders });
@@ -225,27 +224,27 @@ const tooLarge = ({ maxEntries, maxBytes }: Scope) =>
     `The folder holds over ${maxEntries} files or ${maxBytes / 1024 ** 3} GB, which is more than Berth records.`,
   );
 
-export const snapshotOps = {
-  /** Walks a folder and gives the hash of its tree. Only files whose stat changed are read. */
+export const snapshotHandlers = {
   'snapshot.scan': scan,
 
-  'snapshot.folders': async ({ ways, ...scope }: Scanned & { ways: string[] }) =>
-    ways.map((way) => scans.get(scanKey(scope))?.folders.get(way)?.entries),
+  'snapshot.folders': async ({ paths, ...scope }) =>
+    paths.map((path) => {
+      const entries = scans.get(scanKey(scope))?.folders.get(path)?.entries;
+      if (!entries)
+        throw new BerthError('conflict', 'The folder has to be scanned again.', { fix: 'Try again.' });
+      return entries;
+    }),
 
-  /** Sends files, or one piece of each, one after another and gives their lengths: `null` for one that has gone. */
-  async 'snapshot.files'(
-    { root, files }: { root: string; files: { way: string; piece?: number }[] },
-    io: Io,
-  ) {
+  async 'snapshot.files'({ root, files }, io) {
     let [waiting, waitingBytes]: [Buffer[], number] = [[], 0];
     const flush = async () => {
       await io.write(Buffer.concat(waiting));
       [waiting, waitingBytes] = [[], 0];
     };
-    const send = async (way: string, piece?: number) => {
+    const send = async (path: string, piece?: number) => {
       const range = piece === undefined ? [] : [piece * PIECE_BYTES, PIECE_BYTES];
       let length = 0;
-      for (const chunk of chunksOf(bytePath(root, way), ...range)) {
+      for (const chunk of chunksOf(bytePath(root, path), ...range)) {
         length += chunk.length;
         waiting.push(chunk);
         if ((waitingBytes += chunk.length) >= PIECE_BYTES) await flush();
@@ -253,8 +252,8 @@ export const snapshotOps = {
       return length;
     };
     const lengths: (number | null)[] = [];
-    for (const { way, piece } of files) lengths.push(await send(way, piece).catch(nullIfMissing));
+    for (const { path, piece } of files) lengths.push(await send(path, piece).catch(nullIfMissing));
     await flush();
     return lengths;
   },
-};
+} satisfies Partial<Handlers>;

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { WORKSPACE } from '../protocol/layout.ts';
 import { processesOf, readProc, signalProcess } from './jobs.ts';
-import { WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
+import type { Handlers } from './operation.ts';
 import { withSearchPath } from './searchPath.ts';
 
 /** How long a closed terminal's programs have, after the hang-up, to save what they want. */
@@ -35,9 +35,8 @@ function sampleTerminals(): Map<number, Effort> {
   );
 }
 
-export const terminalOps = {
-  /** Emits for each sample in which a command in some terminal was busy. */
-  async 'terminal.watchBusy'(_: null, io: Io) {
+export const terminalHandlers = {
+  async 'terminal.watchBusy'(_, io) {
     for (let before = sampleTerminals(); ; ) {
       await delay(SAMPLE_MS, null, { signal: io.signal });
       const now = sampleTerminals();
@@ -46,11 +45,7 @@ export const terminalOps = {
     }
   },
 
-  /**
-   * Writes the script that starts a terminal's shell. The environment travels this way because
-   * every user of the host can read the arguments of `podman exec`.
-   */
-  async 'terminal.prepare'({ script, env }: { script: string; env: Record<string, string> }) {
+  async 'terminal.prepare'({ script, env }) {
     const lines = [
       'rm -f "$0"',
       ...Object.entries(withSearchPath(WORKSPACE, env)).map(
@@ -63,11 +58,11 @@ export const terminalOps = {
     await writeFile(script, `${lines.join('\n')}\n`, { mode: 0o600, flag: 'wx' });
   },
 
-  async 'terminal.end'({ job }: { job: string }) {
+  async 'terminal.end'({ job }) {
     const find = () => processesOf((each) => each === job);
     const first = find();
     for (const { pid } of first) signalProcess(pid, 'SIGHUP');
     await delay(HANG_UP_MS);
     for (const { pid } of [...first, ...find()]) signalProcess(pid, 'SIGKILL');
   },
-};
+} satisfies Partial<Handlers>;

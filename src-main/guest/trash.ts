@@ -1,33 +1,17 @@
 import { lstatSync, readdirSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
 import { BerthError, errnoOf } from '../common/errors.ts';
-import { nameToBytes, nameToText } from '../files/names.ts';
+import { nameToBytes, nameToText } from '../common/fileNames.ts';
+import type { ListedEntry } from '../protocol/operations/files.ts';
+import type { Handlers } from './operation.ts';
 import { entryPath } from './workspacePath.ts';
-
-interface Listed {
-  /** From the listed entry: '' for itself, and else with a leading slash. */
-  path: string;
-  /** `other` is a socket, pipe or device. */
-  kind: 'file' | 'folder' | 'other';
-  mode: number;
-  stamp: string;
-}
 
 const look = (file: string) => lstatSync(nameToBytes(file), { throwIfNoEntry: false });
 const stampOf = ({ ino, size, mtimeMs }: Stats) => `${ino} ${size} ${mtimeMs}`;
 
-export const trashOps = {
-  /** An entry and all below it, each folder before its contents. `null` if that is more than the limits. */
-  async 'files.listDeep'({
-    path,
-    maxEntries,
-    maxBytes,
-  }: {
-    path: string;
-    maxEntries: number;
-    maxBytes: number;
-  }) {
+export const trashHandlers = {
+  async 'files.listDeep'({ path, maxEntries, maxBytes }) {
     const top = await entryPath(path);
-    const [paths, listed]: [string[], Listed[]] = [[''], []];
+    const [paths, listed]: [string[], ListedEntry[]] = [[''], []];
     let bytes = 0;
     for (const each of paths) {
       const stats = look(top + each);
@@ -47,8 +31,7 @@ export const trashOps = {
     return listed;
   },
 
-  /** Removes what `files.listDeep` gave, but nothing that was made or changed since. */
-  async 'files.removeListed'({ path, listed }: { path: string; listed: Listed[] }) {
+  async 'files.removeListed'({ path, listed }) {
     const top = await entryPath(path);
     for (const { path: each, kind, stamp } of listed.toReversed()) {
       const stats = look(top + each);
@@ -68,4 +51,4 @@ export const trashOps = {
         },
       );
   },
-};
+} satisfies Partial<Handlers>;

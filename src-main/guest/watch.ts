@@ -2,10 +2,12 @@ import { type FSWatcher, watch } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { nameToBytes } from '../files/names.ts';
-import { WORKSPACE } from './layout.ts';
-import type { Io } from './op.ts';
-import { isFolderPath, UNWALKED, walk } from './walk.ts';
+import { nameToBytes } from '../common/fileNames.ts';
+import { SKIPPED_FOLDERS } from '../common/skippedFolders.ts';
+import { Wakeups } from '../common/wakeups.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
+import type { Handlers } from './operation.ts';
+import { isFolderPath, walk } from './walk.ts';
 
 /** Watches come from an allowance that the user's dev servers need too. Folders that are looked at come on top. */
 const MAX_WALKED_FOLDERS = 8000;
@@ -17,7 +19,7 @@ const noticed = new Set<string>();
 const watches = new Set<(folder: string) => void>();
 
 /** Somebody looked into this folder, so it is watched even if it is ignored or lies past the limit. */
-export function notice(realFolder: string): void {
+export function alsoWatch(realFolder: string): void {
   const folder = `${path.relative(WORKSPACE, realFolder)}/`.replace(/^\/$/, '');
   noticed.delete(folder);
   noticed.add(folder);
@@ -25,14 +27,13 @@ export function notice(realFolder: string): void {
   for (const add of watches) add(folder);
 }
 
-export const watchOps = {
-  /** Emits once it watches, and then after each burst of changes: whether names came or went in it. */
-  async 'files.watch'({ ignored }: { ignored: string[] }, io: Io) {
+export const watchHandlers = {
+  async 'files.watch'({ ignored }, io) {
     const skip = new Set(ignored);
     const watchers = new Map<string, FSWatcher>();
     let pending: { names: boolean } | null = { names: true };
     let renamed = new Set<string>();
-    let wake = () => {};
+    const wakeups = new Wakeups(io.signal);
 
     const add = (folder: string) => {
       if (watchers.has(folder) || io.signal.aborted) return;
@@ -41,9 +42,9 @@ export const watchOps = {
         const watcher = watch(nameToBytes(`${WORKSPACE}/${folder}`), (event, name) => {
           if (inGit && name?.endsWith('.lock')) return;
           const names = !inGit && (event === 'rename' || name === '.gitignore');
-          if (names && name && !UNWALKED.has(name)) renamed.add(`${folder}${name}/`);
+          if (names && name && !SKIPPED_FOLDERS.watching.includes(name)) renamed.add(`${folder}${name}/`);
           pending = { names: names || Boolean(pending?.names) };
-          wake();
+          wakeups.wake();
         });
         watchers.set(
           folder,
@@ -73,7 +74,7 @@ export const watchOps = {
     };
 
     watches.add(add);
-    io.signal.addEventListener('abort', () => wake());
+
     try {
       for (const folder of ['.git/', ...noticed]) add(folder);
       await addBelow('.git/refs/heads/');
@@ -83,7 +84,7 @@ export const watchOps = {
         [pending, renamed] = [null, new Set()];
         for (const folder of folders) await renew(folder);
         if (batch) await io.emit(batch);
-        if (!pending && !io.signal.aborted) await new Promise<void>((resolve) => (wake = resolve));
+        await wakeups.next();
         await delay(BATCH_MS);
       }
     } finally {
@@ -91,4 +92,4 @@ export const watchOps = {
       for (const watcher of watchers.values()) watcher.close();
     }
   },
-};
+} satisfies Partial<Handlers>;

@@ -2,9 +2,9 @@ import { realpathSync } from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import path from 'node:path';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
-import { wayDown } from '../common/paths.ts';
-import { nameToBytes, nameToText } from '../files/names.ts';
-import { WORKSPACE } from './layout.ts';
+import { nameToBytes, nameToText } from '../common/fileNames.ts';
+import { pathBelow } from '../common/paths.ts';
+import { WORKSPACE } from '../protocol/layout.ts';
 
 /** As many as Linux follows. */
 const MAX_LINKS = 40;
@@ -33,7 +33,7 @@ function absolute(name: string, root: string): string {
  */
 export async function workspacePath(name: string, root = WORKSPACE): Promise<string> {
   const real = await resolveLinks(absolute(name, root));
-  if (wayDown(root, real) === null) throw outside(name);
+  if (pathBelow(root, real) === null) throw outside(name);
   return real;
 }
 
@@ -41,6 +41,6 @@ export async function workspacePath(name: string, root = WORKSPACE): Promise<str
 export async function entryPath(name: string, root = WORKSPACE): Promise<string> {
   const named = absolute(name, root);
   const entry = path.join(await resolveLinks(path.dirname(named)), path.basename(named));
-  if (!wayDown(root, entry)) throw outside(name);
+  if (!pathBelow(root, entry)) throw outside(name);
   return entry;
 }

@@ -1,8 +1,8 @@
 import http from 'node:http';
 import type net from 'node:net';
-import { STREAM_WINDOW_BYTES } from '../guest/layout.ts';
+import { admitted } from '../network/peer.ts';
+import { STREAM_WINDOW_BYTES } from '../protocol/layout.ts';
 import { sendNotice } from './notices.ts';
-import { admitted } from './peer.ts';
 import type { PortProxy } from './proxy.ts';
 import type { Site } from './site.ts';
 import { MAX_HEADER_BYTES } from './upstream.ts';

@@ -1,9 +1,9 @@
-import type { Changes } from '../common/changes.ts';
 import { BerthError } from '../common/errors.ts';
-import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { Events } from '../model/events.ts';
+import { networkPolicy } from '../model/networkPolicy.ts';
 import type { AllowedHostStore } from '../store/ports.ts';
 import type { SessionStore } from '../store/sessions.ts';
-import type { Reach } from './policy.ts';
+import type { PageAccess } from './policy.ts';
 import { isLoopback, localPortOf, type Origins } from './site.ts';
 
 /** A page chooses what it asks for, so the list is bounded. The oldest go first. */
@@ -33,20 +33,20 @@ export class Hosts {
   constructor(
     private readonly store: AllowedHostStore,
     private readonly sessions: SessionStore,
-    sandboxes: Sandboxes,
-    private readonly changes: Changes,
+    private readonly events: Events,
   ) {
-    sandboxes.on('removed', (id) => this.#blocked.delete(id));
-    sandboxes.on('configured', (id, before) => {
+    events.on('sandboxRemoved', (id) => this.#blocked.delete(id));
+    events.on('sandboxConfigured', (id, before) => {
       if (before.network !== sessions.get(id).settings.network) this.clear(id);
     });
   }
 
-  reach(id: string): Reach {
-    const { project, settings } = this.sessions.get(id);
+  reach(id: string): PageAccess {
+    const session = this.sessions.get(id);
+    const { project } = session;
     const allowed = this.#allowed.get(project) ?? this.store.of(project);
     this.#allowed.set(project, allowed);
-    return { online: settings.network === 'online', allowed };
+    return { online: networkPolicy(session).pagesOnline, allowed };
   }
 
   blocked(id: string, origins: Origins): Blocked[] {
@@ -65,12 +65,12 @@ export class Hosts {
     const count = (all.get(host)?.count ?? 0) + 1;
     all.set(host, { host, address: url.href.slice(0, MAX_ADDRESS_CHARS), count, port });
     for (const oldest of all.keys()) if (all.size > MAX_BLOCKED) all.delete(oldest);
-    this.changes.announce('preview.hosts', id);
+    this.events.emit('blockedHostsChanged', id);
   }
 
   clear(id: string): void {
     this.#blocked.delete(id);
-    this.changes.announce('preview.hosts', id);
+    this.events.emit('blockedHostsChanged', id);
   }
 
   /** For every session of the project. */
@@ -80,7 +80,7 @@ export class Hosts {
     if (allow) this.#check(id, host);
     this.store[allow ? 'add' : 'remove'](project, host);
     this.#allowed.delete(project);
-    this.changes.announce('preview.hosts');
+    this.events.emit('allowedHostsChanged');
   }
 
   #check(id: string, host: string): void {

@@ -2,7 +2,7 @@ import { EventEmitter, on } from 'node:events';
 import { z } from 'zod';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
-import { portSchema } from '../sessions/settings.ts';
+import { portSchema } from '../model/settings.ts';
 import type { PreferenceStore } from '../store/preferences.ts';
 
 /** A page that is stuck in a loop, or shows an alert, never answers. */

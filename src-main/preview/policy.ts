@@ -1,7 +1,7 @@
 import { isLoopback, type Origins, OWN_PATH, type Site, toPublic } from './site.ts';
 
 /** What a page may reach beside its own session. */
-export interface Reach {
+export interface PageAccess {
   online: boolean;
   /** `name` or `name:port`, as the user allowed them for the project. */
   allowed: string[];
@@ -14,7 +14,7 @@ const SCHEMES = ['http', 'https', 'ws', 'wss'];
 const lastPolicies = new WeakMap<Site, { key: string; policy: string }>();
 
 /** Berth's own Content-Security-Policy, which a browser enforces beside any of the app's. */
-export function berthPolicy(site: Site, reach: Reach, frameOptions = ''): string {
+export function berthPolicy(site: Site, reach: PageAccess, frameOptions = ''): string {
   const key = `${reach.online} ${reach.allowed} ${frameOptions}`;
   let last = lastPolicies.get(site);
   if (last?.key !== key)
@@ -22,7 +22,7 @@ export function berthPolicy(site: Site, reach: Reach, frameOptions = ''): string
   return last.policy;
 }
 
-function writePolicy(site: Site, { online, allowed }: Reach, frameOptions: string): string {
+function writePolicy(site: Site, { online, allowed }: PageAccess, frameOptions: string): string {
   const own = Object.values(site.origins).filter((origin) => !origin.includes('['));
   // A policy cannot say "all but this computer". `*` without a port means the default ports only.
   const hosts = [...allowed, ...(online ? ['*'] : [])].flatMap((host) =>

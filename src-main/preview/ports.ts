@@ -2,13 +2,16 @@ import { randomInt } from 'node:crypto';
 import { BerthError, errnoOf, messageOf } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
-import type { Foundation } from '../foundation.ts';
-import { configuredPorts } from '../sessions/settings.ts';
+import type { Events } from '../model/events.ts';
+import { configuredPorts } from '../model/settings.ts';
+import { listenOnLoopback } from '../network/loopback.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
 import { HOST_PORTS, type PortMap, type PortStore } from '../store/ports.ts';
+import type { PreferenceStore } from '../store/preferences.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import { httpGate } from './gate.ts';
 import type { Hosts } from './hosts.ts';
 import type { Listening } from './listening.ts';
-import { listenOnLoopback } from './loopback.ts';
 import { PortProxy, type Target } from './proxy.ts';
 import type { Origins, Site } from './site.ts';
 import { tcpCarrier } from './tcp.ts';
@@ -19,7 +22,11 @@ const MAX_EXPOSED = 128;
 /** For clients that do not resolve names under `.localhost`. */
 const PLAIN_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 
-interface Parts extends Pick<Foundation, 'sessions' | 'sandboxes' | 'changes' | 'preferences'> {
+interface Needs {
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+  events: Events;
+  preferences: PreferenceStore;
   store: PortStore;
   listening: Listening;
   hosts: Hosts;
@@ -38,11 +45,11 @@ export class Ports {
   readonly #refusing = new Set<string>();
   readonly #queue = new Queue();
 
-  constructor(private readonly parts: Parts) {
-    const { sessions, sandboxes } = parts;
-    sandboxes.require((id) => this.#queue.run(() => this.#sync(id)));
-    parts.changes.on('change', ({ topic }) => topic === 'api-port' && (this.#sites = new WeakMap()));
-    sandboxes.on('removed', (id) => {
+  constructor(private readonly needs: Needs) {
+    const { sessions, sandboxes, events } = needs;
+    sandboxes.beforeEachStart((id) => this.#queue.run(() => this.#sync(id)));
+    events.on('apiStarted', () => (this.#sites = new WeakMap()));
+    events.on('sandboxRemoved', (id) => {
       this.#close(id, []);
       this.#maps.delete(id);
     });
@@ -54,7 +61,7 @@ export class Ports {
   }
 
   exposed(id: string) {
-    const { slug, settings } = this.parts.sessions.get(id);
+    const { slug, settings } = this.needs.sessions.get(id);
     if (settings.network === 'none') return [];
     return this.#mapsOf(id).map(({ port, hostPort, kind }) => ({
       port,
@@ -66,8 +73,8 @@ export class Ports {
   /** Every port that is exposed or listening. */
   list(id: string) {
     const exposed = this.exposed(id);
-    const listening = this.parts.listening.of(id);
-    const configured = configuredPorts(this.parts.sessions.get(id).settings);
+    const listening = this.needs.listening.of(id);
+    const configured = configuredPorts(this.needs.sessions.get(id).settings);
     const all = new Set([...exposed, ...listening].map(({ port }) => port).concat(configured));
     return [...all]
       .sort((a, b) => a - b)
@@ -82,7 +89,7 @@ export class Ports {
       }));
   }
 
-  origins(id: string, hostname = `${this.parts.sessions.get(id).slug}.localhost`): Origins {
+  origins(id: string, hostname = `${this.needs.sessions.get(id).slug}.localhost`): Origins {
     const maps = this.#mapsOf(id).filter(({ kind }) => kind === 'http');
     return Object.fromEntries(maps.map(({ port, hostPort }) => [port, `http://${hostname}:${hostPort}`]));
   }
@@ -114,7 +121,7 @@ export class Ports {
 
   remove(id: string, port: number): Promise<void> {
     return this.#queue.run(async () => {
-      if (configuredPorts(this.parts.sessions.get(id).settings).includes(port)) {
+      if (configuredPorts(this.needs.sessions.get(id).settings).includes(port)) {
         throw new BerthError('conflict', `Port ${port} is named in the session's settings.`, {
           fix: 'Remove it there, with Edit settings.',
         });
@@ -141,29 +148,39 @@ export class Ports {
     });
   }
 
+  /** The outside hosts that the session's pages may reach, and those that they were stopped from reaching. */
+  outsideHosts(id: string) {
+    const { hosts } = this.needs;
+    return { ...hosts.reach(id), blocked: hosts.blocked(id, this.origins(id)) };
+  }
+
+  noteBlocked(id: string, address: string): void {
+    this.needs.hosts.noteBlocked(id, address, this.origins(id));
+  }
+
   /** A proxy to one port for a listener of the caller's own, who disposes of it. */
   proxy(id: string, port: number): PortProxy {
     return new PortProxy(this.#target(id, port));
   }
 
   #target(id: string, port: number): Target {
-    const { sandboxes, listening, hosts, changes } = this.parts;
+    const { sandboxes, listening, hosts, events } = this.needs;
     return {
       port,
       sandbox: () => sandboxes.of(id),
       isListening: () => listening.has(id, port),
       reach: () => hosts.reach(id),
       asLocalhost: () => this.#mapOf(id, port)?.asLocalhost ?? false,
-      blocked: (address) => hosts.noteBlocked(id, address, this.origins(id)),
+      blocked: (address) => this.noteBlocked(id, address),
       refusedHost: () => {
         this.#refusing.add(`${id}:${port}`);
-        changes.announce('preview.ports', id);
+        events.emit('hostNameRefused', id);
       },
     };
   }
 
   #mapsOf(id: string): PortMap[] {
-    const maps = this.#maps.get(id) ?? this.parts.store.of(id);
+    const maps = this.#maps.get(id) ?? this.needs.store.of(id);
     this.#maps.set(id, maps);
     return maps;
   }
@@ -173,22 +190,22 @@ export class Ports {
   }
 
   #save(id: string, port: number, map: PortMap | null): void {
-    if (map) this.parts.store.put(id, map);
-    else this.parts.store.remove(id, port);
+    if (map) this.needs.store.put(id, map);
+    else this.needs.store.remove(id, port);
     this.#maps.delete(id);
-    for (const topic of ['sessions', 'preview']) this.parts.changes.announce(topic, id);
+    this.needs.events.emit('exposedPortsChanged', id);
   }
 
   #refuseWithoutNetwork(id: string): void {
-    if (this.parts.sessions.get(id).settings.network !== 'none') return;
+    if (this.needs.sessions.get(id).settings.network !== 'none') return;
     throw new BerthError('conflict', 'No port can be exposed while the network mode is "none".', {
       fix: 'Switch the session to offline or online.',
     });
   }
 
   async #sync(id: string): Promise<void> {
-    const { settings, proposed } = this.parts.sessions.get(id);
-    this.parts.changes.announce('preview', id);
+    const { settings, proposed } = this.needs.sessions.get(id);
+    this.needs.events.emit('exposedPortsChanged', id);
     if (settings.network === 'none' || proposed) return this.#close(id, []);
     const byUser = this.#mapsOf(id).flatMap((map) => (map.byUser ? map.port : []));
     const wanted = [...configuredPorts(settings), ...byUser];
@@ -204,7 +221,7 @@ export class Ports {
     if (known && open.has(port)) return known;
     for (let tries = 1; ; tries++) {
       const hostPort = known?.hostPort ?? randomInt(HOST_PORTS.from, HOST_PORTS.to);
-      if (!known && this.parts.store.isTaken(hostPort)) continue;
+      if (!known && this.needs.store.isTaken(hostPort)) continue;
       try {
         open.set(port, await this.#listen(id, port, hostPort));
       } catch (error) {
@@ -226,7 +243,7 @@ export class Ports {
 
   async #listen(id: string, port: number, hostPort: number): Promise<Disposable> {
     using stack = new DisposableStack();
-    const names = [`${this.parts.sessions.get(id).slug}.localhost`, ...PLAIN_NAMES];
+    const names = [`${this.needs.sessions.get(id).slug}.localhost`, ...PLAIN_NAMES];
     const carriers = {
       tcp: tcpCarrier(this.#target(id, port)),
       http: httpGate(stack.use(this.proxy(id, port)), (host) => {
@@ -252,7 +269,7 @@ export class Ports {
     this.#sites.set(maps, sites);
     return (sites[hostname] ??= {
       origins: this.origins(id, hostname),
-      framers: [`http://127.0.0.1:${this.parts.preferences.get('api-port')}`],
+      framers: [`http://127.0.0.1:${this.needs.preferences.get('api-port')}`],
       bridge: true,
       wakes: true,
     });

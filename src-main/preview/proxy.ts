@@ -4,11 +4,11 @@ import { createProxyServer } from 'http-proxy-3';
 import { z } from 'zod';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { readAll } from '../common/streams.ts';
+import { notReady } from '../model/sandboxState.ts';
+import { admitted } from '../network/peer.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { notReady } from '../sandbox/state.ts';
 import { type Notice, sendNotice } from './notices.ts';
-import { admitted } from './peer.ts';
-import type { Reach } from './policy.ts';
+import type { PageAccess } from './policy.ts';
 import { refusesHost } from './refusals.ts';
 import { relay, type Use } from './relay.ts';
 import { type Exchange, headersForBrowser } from './replies.ts';
@@ -29,7 +29,7 @@ export interface Target {
   port: number;
   sandbox(): Sandbox;
   isListening(): boolean;
-  reach(): Reach;
+  reach(): PageAccess;
   asLocalhost(): boolean;
   /** A page was stopped from reaching this address. */
   blocked(address: string): void;

@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import { berthPolicy, type Reach, widenPolicy } from './policy.ts';
+import { berthPolicy, type PageAccess, widenPolicy } from './policy.ts';
 import { cookieForFrames, type Site, toPublic } from './site.ts';
 
 export interface Exchange {
   site: Site;
   port: number;
-  reach: Reach;
+  reach: PageAccess;
   /** As the browser sent them. */
   asked: IncomingHttpHeaders;
 }

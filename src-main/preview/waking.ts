@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
-/** Opening a page or connecting a client is a wish of the user's, so it also ends a pause that they asked for. */
+/** Opening a page or connecting a client is the user's own doing, so it also ends a pause that they asked for. */
 export async function wakeForVisitor(sandbox: Sandbox): Promise<void> {
   const { kind } = sandbox.state;
   if (kind === 'paused' || kind === 'stopped') await sandbox.start();

@@ -1,20 +1,12 @@
-import { z } from 'zod';
-import { type DiskSample, judgeDisk } from './diskRules.ts';
+import { type DiskSample, judgeDisk } from '../protocol/diskRules.ts';
 import type { Handle } from './handle.ts';
-
-const sampleSchema = z.object({
-  disk: z.enum(['workspace', 'engine']),
-  free: z.number().min(0),
-  size: z.number().min(0),
-  written: z.number().min(0),
-});
 
 /** Samples that are further apart span a pause, or a time with room, and say nothing about the present. */
 const MAX_GAP_MS = 10_000;
 
 /**
- * Calls `filling` with a sentence whenever the container is found to fill a disk that is nearly full. It ends with
- * the signal or the guest. `writtenBeside` adds what others have written to Podman's disk on its behalf.
+ * Calls `filling` with a sentence whenever the machine is found to fill a disk that is nearly full. It ends with
+ * the signal or the guest. `writtenBeside` adds what others have written to the backend's disk on its behalf.
  */
 export async function watchDisk(
   handle: Handle,
@@ -24,7 +16,7 @@ export async function watchDisk(
 ): Promise<void> {
   const earlier = new Map<string, { baseline: DiskSample; seenAt: number }>();
   try {
-    for await (const sample of handle.messages('disk.watch', null, sampleSchema, {
+    for await (const sample of handle.messages('disk.watch', null, {
       background: true,
       signal,
     })) {

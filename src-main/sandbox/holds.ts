@@ -1,13 +1,13 @@
 import { EventEmitter } from 'node:events';
-import { EMPTY_LEDGER, type HoldEvent, type Ledger, record, type Times } from '../awake/rules.ts';
 import { steadyNow } from '../common/clock.ts';
 import { randomId } from '../common/hash.ts';
+import { type HoldEvent, type HoldState, NO_HOLDS, record, type Times } from './holdRules.ts';
 
 export type HoldKind = 'viewer' | 'turn' | 'job' | 'busy';
 
-/** Who needs one sandbox. The rules are in awake/rules.ts; this gives them the time. */
+/** Who needs one sandbox. The rules are in holdRules.ts; this gives them the time. */
 export class Holds extends EventEmitter<{ changed: [] }> {
-  ledger: Ledger = EMPTY_LEDGER;
+  state: HoldState = NO_HOLDS;
 
   constructor(private readonly times: () => Times) {
     super();
@@ -15,7 +15,7 @@ export class Holds extends EventEmitter<{ changed: [] }> {
   }
 
   note(event: HoldEvent): void {
-    this.ledger = record(this.ledger, event, steadyNow(), this.times());
+    this.state = record(this.state, event, steadyNow(), this.times());
     this.emit('changed');
   }
 

@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events';
+import type { Task } from './backend.ts';
 import { type CallOptions, Handle } from './handle.ts';
 
 /** A cancelled job has this long to clean up after itself. Then nobody waits for it any more. */
@@ -10,11 +11,7 @@ export class JobHandle extends Handle {
     private readonly inner: Handle,
     private readonly signal: AbortSignal,
   ) {
-    super({
-      link: () => Promise.reject(new Error('A job reaches the guest only through its inner handle.')),
-      hold: () => new DisposableStack(),
-      env: () => inner.env(),
-    });
+    super(inner.access);
   }
 
   #bind<Options extends CallOptions>(options: Options): Options {
@@ -22,15 +19,16 @@ export class JobHandle extends Handle {
     return { ...options, signal };
   }
 
-  override call: Handle['call'] = (op, input, schema, options = {}) =>
-    this.inner.call(op, input, schema, this.#bind(options));
+  override call: Handle['call'] = (op, input, options = {}) =>
+    this.inner.call(op, input, this.#bind(options));
 
-  override messages: Handle['messages'] = (op, input, schema, options = {}) =>
-    this.inner.messages(op, input, schema, this.#bind(options));
+  override messages: Handle['messages'] = (op, input, options = {}) =>
+    this.inner.messages(op, input, this.#bind(options));
 
   override run: Handle['run'] = (command, options) => this.inner.run(command, this.#bind(options));
 
-  override connect: Handle['connect'] = (port) => this.inner.connect(port);
+  override listen: Handle['listen'] = (where, onConnection, signal) =>
+    this.inner.listen(where, onConnection, AbortSignal.any([signal, this.signal]));
 }
 
 /** The outcome of a job, or the cancellation if the job fails after it or does not end in time. */
@@ -69,9 +67,11 @@ export class Jobs {
     return running;
   }
 
-  /** Resolves when they have ended and their containers are gone. */
+  /** Resolves when they have ended and their machines are gone. */
   async cancel(): Promise<void> {
     for (const each of this.#running.keys()) each.abort();
     await Promise.allSettled(this.#running.values());
   }
 }
+
+export type Job<T> = (handle: Handle, signal: AbortSignal, task: Task) => Promise<T>;

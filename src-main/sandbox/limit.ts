@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { BerthError } from '../common/errors.ts';
-import type { Session } from '../sessions/session.ts';
+import type { Session } from '../model/session.ts';
+import type { Backend } from './backend.ts';
 
 /** About what a dev server, a test run and an agent's commands take together. */
 const TYPICAL_SANDBOX_BYTES = 2 * 1024 ** 3;
@@ -31,3 +32,10 @@ export function limitReached(running: Session[], limit: number): BerthError {
     fix: 'Pause one with `berth pause ID`, or raise the limit in Settings.',
   });
 }
+
+/** The limit where the user has set none, or `null` while the backend does not answer. */
+export const automaticLimit = (backend: Backend): Promise<number | null> =>
+  backend.connect().then(
+    ({ memoryBytes }) => defaultLimit(memoryBytes),
+    () => null,
+  );

@@ -1,33 +1,40 @@
 import { addAbortListener, once, setMaxListeners } from 'node:events';
 import http2 from 'node:http2';
-import { addAbortSignal, type Duplex } from 'node:stream';
+import type net from 'node:net';
+import type { Duplex } from 'node:stream';
 import { BerthError } from '../common/errors.ts';
-import { randomId } from '../common/hash.ts';
-import type { Podman } from '../engine/engine.ts';
-import { execStream } from '../engine/exec.ts';
-import {
-  HATCH_VARIABLE,
-  JOB_VARIABLE,
-  LINK_WINDOW_BYTES,
-  STREAM_WINDOW_BYTES,
-  TUNNEL,
-} from '../guest/layout.ts';
-import { carrierOver } from './carrier.ts';
-import type { Hatch } from './hatch.ts';
-import { GUEST_COMMAND } from './runtime.ts';
+import { OutputTail } from '../common/outputTail.ts';
+import { LINK_WINDOW_BYTES, STREAM_WINDOW_BYTES, TUNNEL } from '../protocol/layout.ts';
 
 const START_TIMEOUT_MS = 30_000;
 /** A guest that leaves a ping unanswered for this long is taken to hang. */
 const PING_TIMEOUT_MS = 10_000;
 
-/** The one held stream to a container's guest, on which every request is a stream of its own. */
+/** A faster route than the held stream, on which a guest can bring single connections. */
+export interface DirectSockets {
+  /** Waits for one connection that begins with the key, until disposed. */
+  expect(lost: AbortSignal): { key: string; socket: Promise<net.Socket | null> } & Disposable;
+}
+
+/**
+ * Starts a guest. `stream` resolves once that has spoken. Whichever side ends the link aborts `ending`, and
+ * `onStderr` gets what the guest says of a failure.
+ */
+export type Dial = (
+  ending: AbortController,
+  onStderr: (chunk: Buffer) => void,
+) => Promise<{ stream: Promise<Duplex>; direct?: DirectSockets }>;
+
+const KEPT_ERROR_CHARS = 2000;
+
+/** The one held stream to a machine's guest, on which every request is a stream of its own. */
 export class Link {
   #probe: NodeJS.Timeout | undefined;
 
   private constructor(
     private readonly session: http2.ClientHttp2Session,
     private readonly ending: AbortController,
-    private readonly hatch?: Hatch,
+    private readonly direct?: DirectSockets,
   ) {
     for (const event of ['error', 'close', 'goaway']) session.on(event, () => ending.abort());
     addAbortListener(this.lost, () => {
@@ -36,47 +43,29 @@ export class Link {
     });
   }
 
-  static async open(podman: Podman, container: string, hatch?: Hatch): Promise<Link> {
+  static async open(dial: Dial): Promise<Link> {
     const ending = new AbortController();
     const { signal } = ending;
     setMaxListeners(0, signal);
-    let said = '';
-    const carry = (stream: Duplex) =>
-      addAbortSignal(
-        signal,
-        carrierOver(stream, (text) => (said = (said + text).slice(-2000))),
-      )
-        .on('error', () => {})
-        .on('close', () => ending.abort());
-    using expected = hatch?.expect(signal);
-    const env = [
-      'NODE_OPTIONS=',
-      'LD_PRELOAD=',
-      'OPENSSL_CONF=/dev/null',
-      `${JOB_VARIABLE}=guest-${randomId()}`,
-      `${HATCH_VARIABLE}=${expected?.key ?? ''}`,
-    ];
-    const exec = carry(await execStream(podman, container, GUEST_COMMAND, env));
+    const said = new OutputTail(KEPT_ERROR_CHARS);
+    const { stream, direct } = await dial(ending, (chunk) => said.add(chunk));
     using _ = setTimeout(() => ending.abort(), START_TIMEOUT_MS);
     try {
-      // The guest speaks first, on whichever of the two it can.
-      const socket = await Promise.race([
-        once(exec, 'readable', { signal }).then(() => null),
-        ...(expected ? [expected.socket] : []),
-      ]);
-      if (socket) exec.once('readable', () => ending.abort());
+      const connection = await stream;
       const session = http2.connect('http://guest', {
-        createConnection: () => (socket ? carry(socket) : exec),
+        createConnection: () => connection,
         settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
         maxSessionMemory: LINK_WINDOW_BYTES / 1024 / 1024,
       });
-      const link = new Link(session, ending, hatch);
+      const link = new Link(session, ending, direct);
       await once(session, 'remoteSettings', { signal });
       session.setLocalWindowSize(LINK_WINDOW_BYTES);
       return link;
     } catch {
       ending.abort();
-      throw new BerthError('failed', "Berth's helper did not start in the sandbox.", { detail: said.trim() });
+      throw new BerthError('failed', "Berth's helper did not start in the sandbox.", {
+        detail: said.text.trim(),
+      });
     }
   }
 
@@ -94,9 +83,18 @@ export class Link {
   }
 
   /** A connection to a port on the sandbox's loopback, or `null` if nothing listens. */
-  async connect(port: number): Promise<Duplex | null> {
-    using expected = this.hatch?.expect(this.lost);
-    const stream = this.request(`/connect/${port}/${expected?.key ?? ''}`);
+  connect(port: number): Promise<Duplex | null> {
+    return this.#tunnel(`/connect/${port}`);
+  }
+
+  /** A connection that a listener of the guest's has announced, or `null` if it has ended meanwhile. */
+  accept(connection: number): Promise<Duplex | null> {
+    return this.#tunnel(`/accept/${connection}`);
+  }
+
+  async #tunnel(path: string): Promise<Duplex | null> {
+    using expected = this.direct?.expect(this.lost);
+    const stream = this.request(`${path}/${expected?.key ?? ''}`);
     const status = await new Promise((resolve, reject) => {
       stream.once('response', (headers) => resolve(headers[':status']));
       stream.once('close', () => reject(linkLost()));
@@ -104,7 +102,7 @@ export class Link {
     if (status === TUNNEL.onStream) return stream;
     stream.close(http2.constants.NGHTTP2_CANCEL);
     stream.destroy();
-    return status === TUNNEL.throughHatch && expected ? await expected.socket : null;
+    return status === TUNNEL.throughSocket && expected ? await expected.socket : null;
   }
 
   /** Checks that the guest still answers, and drops the link if not. */

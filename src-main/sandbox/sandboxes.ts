@@ -1,130 +1,85 @@
-import { EventEmitter } from 'node:events';
 import { BerthError } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
-import type { Podman } from '../engine/engine.ts';
-import type { Settings } from '../sessions/settings.ts';
-import type { AppSettings } from '../settings/appSettings.ts';
-import type { Restorer, Shared } from './context.ts';
+import type { Events } from '../model/events.ts';
+import { afterRestart, isUp } from '../model/sandboxState.ts';
+import type { AppSettings } from '../store/appSettings.ts';
+import type { SessionStore } from '../store/sessions.ts';
+import type { Backend } from './backend.ts';
 import { defaultLimit, limitReached, makeRoom } from './limit.ts';
-import { reconcile } from './reconcile.ts';
 import { Sandbox } from './sandbox.ts';
-import { afterRestart, isUp } from './state.ts';
+import type { StartSteps } from './startSteps.ts';
 
-interface Events {
-  /** A sandbox is ready with a new guest. `lost` aborts when that guest is gone. */
-  linked: [id: string, lost: AbortSignal];
-  /** Settings changed under a sandbox that is up. */
-  configured: [id: string, before: Settings];
-  setupOutput: [id: string, text: string];
-  /** Output of a companion or of the `migrate` command. */
-  output: [id: string, source: string, text: string];
-  troubles: [id: string];
-  holds: [id: string];
-  /** The session is being deleted, and its sandbox is gone. */
-  removed: [id: string];
+interface Needs {
+  sessions: SessionStore;
+  events: Events;
+  backend: Backend;
+  appSettings: AppSettings;
+  steps: StartSteps;
 }
 
-/** What a data folder that was moved or copied needs before Podman is reconciled. */
-interface Relocating {
-  pending: boolean;
-  finish(podman: Podman): Promise<void>;
-  predecessors(podman: Podman): Promise<Set<string>>;
-}
-
-/** Finds each session's sandbox, keeps their number within the limit, and lets other features follow them all. */
-export class Sandboxes extends EventEmitter<Events> {
+/** Finds each session's sandbox, and keeps their number within the limit. */
+export class Sandboxes {
   readonly #byId = new Map<string, Sandbox>();
   readonly #preparations: ((id: string) => Promise<void>)[] = [];
   readonly #reservations = new Set<{ id: string; room: Promise<unknown> }>();
   readonly #evicted = new Set<string>();
-  #reconciled: Promise<void> | undefined;
-  #relocated: boolean;
   #closing = false;
-  restorer: Restorer | undefined;
 
-  constructor(
-    private readonly shared: Shared,
-    private readonly settings: AppSettings,
-    private readonly relocation: Relocating,
-  ) {
-    super();
-    this.setMaxListeners(0);
-    this.#relocated = !relocation.pending;
-    for (const { id, state, environment } of shared.sessions.all()) {
-      if (isUp(state)) shared.sessions.update(id, { state: afterRestart(state, environment !== null) });
+  constructor(private readonly needs: Needs) {
+    const { sessions, events } = needs;
+    for (const { id, state, environment } of sessions.all()) {
+      if (isUp(state)) sessions.update(id, { state: afterRestart(state, environment !== null) });
     }
-    shared.engine.on('container', ({ action, container }) => {
-      const sandbox = [...this.#byId.values()].find((each) => each.container === container);
-      const expected = { pause: 'paused', unpause: 'ready' }[action];
-      if (expected && !sandbox?.changing && sandbox?.state.kind !== expected) sandbox?.recheck();
+    events.on('machineChanged', (id, status) => {
+      const sandbox = this.#byId.get(id);
+      const expected = status === 'paused' ? 'paused' : 'ready';
+      if (sandbox && !sandbox.changing && sandbox.state.kind !== expected) sandbox.recheck();
     });
-    shared.engine.on('resumed', () => {
-      for (const { id, state } of shared.sessions.all())
+    events.on('backendResumed', () => {
+      for (const { id, state } of sessions.all())
         if (state.kind === 'ready' || state.kind === 'paused') this.#byId.get(id)?.recheck();
     });
   }
 
+  /** For a request from outside, which may come before the records of a moved data folder are its own. */
+  async find(id: string): Promise<Sandbox> {
+    await this.needs.backend.recordsAreCurrent();
+    return this.of(id);
+  }
+
   of(id: string): Sandbox {
-    this.shared.sessions.get(id);
+    this.needs.sessions.get(id);
     if (this.#closing) throw new BerthError('conflict', 'Berth is quitting.');
     const known = this.#byId.get(id);
     if (known) return known;
     const sandbox = new Sandbox(id, {
-      ...this.shared,
-      times: () => this.settings.current,
-      restorer: () => this.restorer,
-      podman: () => this.podman(),
+      ...this.needs,
+      times: () => this.needs.appSettings.current,
       reserve: () => this.reserve(id),
-      prepare: async () => {
+      applySettings: async () => {
         for (const preparation of this.#preparations) await preparation(id);
       },
-      linked: (lost) => this.emit('linked', id, lost),
-      configured: (before) => this.emit('configured', id, before),
-      log: (source, text) => this.emit('output', id, source, text),
-      troubled: () => this.emit('troubles', id),
-      setupOutput: (text) => this.emit('setupOutput', id, text),
     });
-    sandbox.holds.on('changed', () => this.emit('holds', id));
+    sandbox.holds.on('changed', () => this.needs.events.emit('holdsChanged', id));
     this.#byId.set(id, sandbox);
     return sandbox;
   }
 
   /** Adds a step to every start and change of settings. If it fails, the sandbox fails with its error. */
-  require(preparation: (id: string) => Promise<void>): void {
+  beforeEachStart(preparation: (id: string) => Promise<void>): void {
     this.#preparations.push(preparation);
-  }
-
-  /** Podman, once what an earlier process left has been put in order. */
-  async podman(): Promise<Podman> {
-    const podman = await this.shared.engine.connect();
-    this.#reconciled ??= this.#reconcile(podman).catch((error) => {
-      this.#reconciled = undefined;
-      throw error;
-    });
-    await this.#reconciled;
-    return podman;
-  }
-
-  async #reconcile(podman: Podman): Promise<void> {
-    await this.relocation.finish(podman);
-    await reconcile(podman, this.shared, await this.relocation.predecessors(podman));
-    this.#relocated = true;
-  }
-
-  /** Waits until records name this data folder's own images and volumes. Without Podman, nothing can use them. */
-  async relocated(): Promise<void> {
-    if (!this.#relocated) await this.podman().catch(() => {});
   }
 
   /** Keeps a place within the limit for a session, stopping paused sandboxes if need be. Rejects if there is none. */
   async reserve(id: string): Promise<Disposable> {
-    // Without Podman nothing starts, and the start itself says why.
-    const memory = (await this.podman().catch(() => null))?.facts.memoryBytes ?? Infinity;
+    // Without the backend nothing starts, and the start itself says why.
+    const memory = (await this.needs.backend.connect().catch(() => null))?.memoryBytes ?? Infinity;
     // Counting and taking the place happen in one step, so that simultaneous starts see each other.
     const held = [...this.#reservations].find((each) => each.id === id);
     const reservation = {
       id,
-      room: held?.room ?? this.#makeRoom(id, this.settings.current.sandboxLimit ?? defaultLimit(memory)),
+      room:
+        held?.room ?? this.#makeRoom(id, this.needs.appSettings.current.sandboxLimit ?? defaultLimit(memory)),
     };
     using place = new DisposableStack();
     this.#reservations.add(reservation);
@@ -134,7 +89,7 @@ export class Sandboxes extends EventEmitter<Events> {
   }
 
   #makeRoom(id: string, limit: number): Promise<unknown> {
-    const up = this.shared.sessions.all().filter((each) => isUp(each.state) && !this.#evicted.has(each.id));
+    const up = this.needs.sessions.all().filter((each) => isUp(each.state) && !this.#evicted.has(each.id));
     if (up.some((each) => each.id === id)) return Promise.resolve();
     const occupants = new Map<string, number | null>();
     for (const each of up)
@@ -156,14 +111,14 @@ export class Sandboxes extends EventEmitter<Events> {
       victims.map((victim) => {
         this.#evicted.add(victim);
         return this.of(victim)
-          .rest(() => 'stopped')
+          .sleep(() => 'stopped')
           .finally(() => this.#evicted.delete(victim));
       }),
     );
   }
 
   /** Sets off a start that may take minutes. Only a refusal at the limit rejects; how it goes shows in the state. */
-  async begin(id: string, start: (sandbox: Sandbox) => Promise<void>): Promise<void> {
+  async startInBackground(id: string, start: (sandbox: Sandbox) => Promise<void>): Promise<void> {
     const place = await this.reserve(id);
     start(this.of(id))
       .catch(logged(`Starting ${id}`))
@@ -173,14 +128,14 @@ export class Sandboxes extends EventEmitter<Events> {
   async remove(id: string): Promise<void> {
     await this.of(id).destroy();
     this.#byId.delete(id);
-    this.emit('removed', id);
+    this.needs.events.emit('sandboxRemoved', id);
   }
 
-  /** Moves a session whose sandbox is closed to Recently deleted. What it has in Podman stays, stopped. */
+  /** Moves a session whose sandbox is closed to Recently deleted. What it has in the backend stays, stopped. */
   putAside(id: string): void {
     this.#byId.delete(id);
-    this.emit('removed', id);
-    this.shared.sessions.update(id, { deletedAt: Date.now(), pinned: false, onlineUntil: undefined });
+    this.needs.events.emit('sandboxRemoved', id);
+    this.needs.sessions.update(id, { deletedAt: Date.now(), pinned: false, onlineUntil: undefined });
   }
 
   /** The first step of quitting, since other features wait for their jobs as they close. */
@@ -190,7 +145,7 @@ export class Sandboxes extends EventEmitter<Events> {
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closing = true;
-    await this.#reconciled?.catch(() => {});
+
     await Promise.all(
       [...this.#byId.values()].map((sandbox) => sandbox.stop(false).catch(logged(`Stopping ${sandbox.id}`))),
     );

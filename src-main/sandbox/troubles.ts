@@ -1,4 +1,5 @@
-import { isConnected, type Session } from '../sessions/session.ts';
+import { networkPolicy } from '../model/networkPolicy.ts';
+import type { Session } from '../model/session.ts';
 
 export const TROUBLE_KINDS = ['network', 'memory', 'companion', 'migrate', 'disk', 'data'] as const;
 
@@ -65,14 +66,13 @@ export class Troubles {
   }
 
   /** Going online would help. */
-  get cutOff(): boolean {
-    const session = this.session();
-    return session.settings.network === 'offline' && !isConnected(session);
+  get isOffline(): boolean {
+    return networkPolicy(this.session()).mode === 'offline';
   }
 
   noNetwork(source: string, service = false): void {
     const who = service ? `The service ${source}` : 'A command';
-    if (this.cutOff)
+    if (this.isOffline)
       this.raise({
         kind: 'network',
         source,

@@ -1,18 +1,16 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { steadyNow } from '../common/clock.ts';
-import { containerStats } from '../engine/containers.ts';
-import type { Foundation } from '../foundation.ts';
+import type { Sandbox } from './sandbox.ts';
 
 /** Processor use is the difference between two readings this far apart. */
 const SAMPLE_MS = 400;
 
 /** What a sandbox uses now. A figure is `null` while it is down, or where the host cannot tell. */
-export async function usageOf({ sessions, sandboxes }: Foundation, id: string) {
-  const { state, stateSince, awakeMs } = sessions.get(id);
-  const podman = await sandboxes.podman();
+export async function usageOf(sandbox: Sandbox) {
+  const { state, stateSince, awakeMs } = sandbox.session;
   const read = async () => {
     if (state.kind !== 'ready' && state.kind !== 'paused') return null;
-    const stats = await containerStats(podman, sandboxes.of(id).container).catch(() => null);
+    const stats = await sandbox.machine?.usage();
     return stats && { ...stats, at: performance.now() };
   };
   const first = await read();

@@ -1,9 +1,8 @@
-import { z } from 'zod';
 import { BerthError, problemOf } from '../common/errors.ts';
-import type { Command } from '../guest/run.ts';
-import { networkSniffer } from '../offline/symptoms.ts';
-import type { Session } from '../sessions/session.ts';
+import type { Session } from '../model/session.ts';
+import type { Command } from '../protocol/operations/processes.ts';
 import { type Access, Handle, type RunOptions } from './handle.ts';
+import { networkSniffer } from './networkFailures.ts';
 import { MEMORY_FIX, memoryMessage, type Troubles } from './troubles.ts';
 
 /** What a shell reports for a process that got SIGKILL. */
@@ -41,7 +40,7 @@ export class WatchedHandle extends Handle {
     const code = await super.run(command, {
       ...options,
       onOutput(chunk, stream) {
-        if (troubles.cutOff && sniff(chunk.toString('latin1', Math.max(0, chunk.length - 8192)))) {
+        if (troubles.isOffline && sniff(chunk.toString('latin1', Math.max(0, chunk.length - 8192)))) {
           unreachable = true;
           // A dev server lives on after a failed request.
           if (service) troubles.noNetwork(service, true);
@@ -50,12 +49,12 @@ export class WatchedHandle extends Handle {
       },
     });
     const { id, environment } = this.session();
-    if (code !== 0 && unreachable && troubles.cutOff) {
+    if (code !== 0 && unreachable && troubles.isOffline) {
       if (!service) troubles.noNetwork('command');
       await say(`This session is offline. The user can connect it for 10 minutes: berth online ${id}`);
     }
     if (code === KILLED) {
-      const asked = await this.call('memory.kills', null, z.int(), { background: true }).catch(() => null);
+      const asked = await this.call('memory.kills', null, { background: true }).catch(() => null);
       if (asked && asked.result > killsBefore) {
         troubles.countMemoryKills(asked.result);
         await say(`${memoryMessage('The command', environment?.limits.memoryBytes)} ${MEMORY_FIX}`);
@@ -67,7 +66,7 @@ export class WatchedHandle extends Handle {
   /** Also notices kills in terminals, and of a command's children. Ends with the guest. */
   async watchMemory(signal: AbortSignal): Promise<void> {
     try {
-      for await (const kills of this.messages('memory.watch', null, z.int(), { background: true, signal }))
+      for await (const kills of this.messages('memory.watch', null, { background: true, signal }))
         this.troubles.countMemoryKills(kills);
     } catch {
       // The next guest starts a new watch.

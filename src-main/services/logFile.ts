@@ -8,14 +8,14 @@ const READ_BYTES = 128 * 1024;
 
 const readAt = promisify(read);
 
-export interface Entry {
+export interface LogEntry {
   /** Microseconds since 1970, raised where needed so that each line has its own. */
   stamp: number;
   source: string;
   text: string;
 }
 
-export function appendEntries(file: string, entries: Entry[], maxBytes = MAX_LOG_BYTES): void {
+export function appendEntries(file: string, entries: LogEntry[], maxBytes = MAX_LOG_BYTES): void {
   appendFileSync(file, entries.map(({ stamp, text }) => `${stamp} ${text}\n`).join(''));
   if (statSync(file).size > maxBytes) renameSync(file, `${file}.1`);
 }
@@ -34,7 +34,7 @@ export function entriesBackwards(file: string, source: string, stack: Disposable
       throw error;
     }
   });
-  return (async function* (): AsyncGenerator<Entry[], void> {
+  return (async function* (): AsyncGenerator<LogEntry[], void> {
     for (const { fd, size } of parts) {
       let cutLine = Buffer.alloc(0);
       for (let end = size; end > 0; end -= READ_BYTES) {
@@ -58,8 +58,10 @@ export function entriesBackwards(file: string, source: string, stack: Disposable
 }
 
 /** Interleaves sources that each come newest first. */
-export async function* mergeBackwards(sources: AsyncGenerator<Entry[], void>[]): AsyncGenerator<Entry[]> {
-  let heads = sources.map((source) => ({ source, batch: [] as Entry[] }));
+export async function* mergeBackwards(
+  sources: AsyncGenerator<LogEntry[], void>[],
+): AsyncGenerator<LogEntry[]> {
+  let heads = sources.map((source) => ({ source, batch: [] as LogEntry[] }));
   while (true) {
     for (const head of heads)
       if (head.batch.length === 0) head.batch = (await head.source.next()).value ?? [];

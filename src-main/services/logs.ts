@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import type { Changes } from '../common/changes.ts';
 import { log } from '../common/log.ts';
+import type { Events } from '../model/events.ts';
 import { type Home, sessionFolder } from '../store/home.ts';
 import { settle, splitLines } from './lines.ts';
-import { appendEntries, type Entry, entriesBackwards, mergeBackwards } from './logFile.ts';
+import { appendEntries, entriesBackwards, type LogEntry, mergeBackwards } from './logFile.ts';
 
 /** A line with no end yet, such as a prompt, is logged after this long. */
 const UNFINISHED_MS = 500;
@@ -33,8 +33,12 @@ export class Logs {
 
   constructor(
     private readonly home: Home,
-    private readonly changes: Changes,
-  ) {}
+    private readonly events: Events,
+  ) {
+    events.on('setupOutput', (id, text) => this.append(id, 'setup', text));
+    events.on('sandboxOutput', (id, source, text) => this.append(id, source, text));
+    events.on('sandboxRemoved', (id) => this.flush(id));
+  }
 
   #folder(id: string): string {
     return path.join(sessionFolder(this.home, id), 'logs');
@@ -75,7 +79,7 @@ export class Logs {
     try {
       if (!existsSync(file)) {
         mkdirSync(this.#folder(id), { recursive: true });
-        this.changes.announce('services.sources', id);
+        this.events.emit('logStarted', id);
       }
       appendEntries(
         file,
@@ -84,7 +88,7 @@ export class Logs {
     } catch (error) {
       log('Writing a log', error);
     }
-    this.changes.announce('services.tail', id);
+    this.events.emit('logWritten', id);
   }
 
   /** The sources that have logged anything. */
@@ -109,8 +113,13 @@ export class Logs {
   }
 
   /** Oldest first. */
-  async entries(id: string, query: LogQuery): Promise<Entry[]> {
+  async entries(id: string, query: LogQuery): Promise<LogEntry[]> {
     return (await Array.fromAsync(this.newestFirst(id, query))).flat().reverse();
+  }
+
+  /** The last lines of a source, as one text. */
+  async tail(id: string, source: string, lines: number): Promise<string> {
+    return (await this.entries(id, { source, lines })).map(({ text }) => `${text}\n`).join('');
   }
 
   /** The last `lines` lines, oldest first, with their colours. `since` and `time` are as `Date.now()` gives them. */

@@ -1,15 +1,14 @@
-import { PassThrough } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
-import type { Changes } from '../common/changes.ts';
 import { BerthError, problemOf } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
-import { giveWay, isTurnOver } from '../common/pace.ts';
+import { shouldYield, yieldToEventLoop } from '../common/pace.ts';
 import { Queue } from '../common/queue.ts';
+import type { Events } from '../model/events.ts';
+import { notReady } from '../model/sandboxState.ts';
+import type { Service } from '../model/settings.ts';
+import { SERVICE_VARIABLE, serviceMark } from '../protocol/layout.ts';
 import type { Sandboxes } from '../sandbox/sandboxes.ts';
-import { notReady } from '../sandbox/state.ts';
-import type { Service } from '../sessions/settings.ts';
 import type { SessionStore } from '../store/sessions.ts';
 import type { Logs } from './logs.ts';
 
@@ -19,9 +18,6 @@ const LOGGED_AT_ONCE_BYTES = 16 * 1024;
 export type ServiceState =
   { kind: 'running' } | { kind: 'stopping' } | { kind: 'stopped' } | { kind: 'exited'; code: number };
 
-/** Marks a service's processes, so that all of them can be ended. */
-const SERVICE_VARIABLE = 'BERTH_SERVICE';
-export const serviceMark = (name: string): string => `${SERVICE_VARIABLE}=${name}`;
 /** The guest has killed everything long before. */
 const STOP_TIMEOUT_MS = 30_000;
 
@@ -44,26 +40,23 @@ export class Services {
     private readonly sessions: SessionStore,
     private readonly sandboxes: Sandboxes,
     private readonly logs: Logs,
-    private readonly changes: Changes,
+    private readonly events: Events,
   ) {
-    sandboxes.on('linked', (id, lost) => {
+    events.on('guestStarted', (id, lost) => {
       const runs = new Map<string, Run>();
       this.#runs.set(id, runs);
       lost.addEventListener('abort', () => {
         if (this.#runs.get(id) === runs) this.#runs.delete(id);
         this.#outdated.delete(id);
-        changes.announce('services', id);
+        events.emit('servicesChanged', id);
       });
       for (const [name, service] of Object.entries(this.#configured(id))) this.#launch(id, name, service);
     });
-    sandboxes.on('configured', (id) => {
+    events.on('sandboxConfigured', (id) => {
       this.#outdated.add(id);
       this.#catchUp(id);
     });
-    changes.on(
-      'change',
-      ({ topic, sessionId }) => topic === 'sessions' && sessionId && this.#catchUp(sessionId),
-    );
+    events.on('sessionChanged', (id) => this.#catchUp(id));
   }
 
   list(id: string) {
@@ -76,7 +69,7 @@ export class Services {
 
   /** Starts a service anew, once all processes of its last run have ended. */
   start(id: string, name: string): Promise<void> {
-    return this.#inTurn(id, name, async () => {
+    return this.#enqueue(id, name, async () => {
       this.#named(id, name);
       const { state } = this.sessions.get(id);
       if (state.kind !== 'ready') throw notReady(state);
@@ -87,13 +80,25 @@ export class Services {
 
   /** Resolves when all of its processes have ended. */
   stop(id: string, name: string): Promise<void> {
-    return this.#inTurn(id, name, () => {
+    return this.#enqueue(id, name, () => {
       this.#named(id, name);
       return this.#end(id, name);
     });
   }
 
-  #inTurn(id: string, name: string, task: () => Promise<void>): Promise<void> {
+  /** For the user, who may find the sandbox asleep. It also starts a service that is not running. */
+  async wakeAndRestart(id: string, name: string): Promise<void> {
+    await this.sandboxes.of(id).wake();
+    await this.start(id, name);
+  }
+
+  async wakeAndStop(id: string, name: string): Promise<void> {
+    const sandbox = this.sandboxes.of(id);
+    if (sandbox.state.kind === 'paused') await sandbox.wake();
+    await this.stop(id, name);
+  }
+
+  #enqueue(id: string, name: string, task: () => Promise<void>): Promise<void> {
     return this.#queue.run(task, `${id}/${name}`);
   }
 
@@ -119,12 +124,12 @@ export class Services {
     if (!this.#outdated.has(id) || !this.sessions.has(id) || this.sessions.get(id).state.kind !== 'ready')
       return;
     this.#outdated.delete(id);
-    this.changes.announce('services', id);
+    this.events.emit('servicesChanged', id);
     for (const name of new Set([
       ...(this.#runs.get(id)?.keys() ?? []),
       ...Object.keys(this.#configured(id)),
     ])) {
-      this.#inTurn(id, name, async () => {
+      this.#enqueue(id, name, async () => {
         const run = this.#runs.get(id)?.get(name);
         const wanted = Object.hasOwn(this.#configured(id), name);
         // One that the user stopped stays so.
@@ -146,9 +151,13 @@ export class Services {
     this.#show(id, run, { kind: 'stopping' });
     const { handle } = this.sandboxes.of(id);
     const endAll = () =>
-      handle.call('services.end', { mark: serviceMark(name) }, z.null(), {
-        signal: AbortSignal.timeout(STOP_TIMEOUT_MS),
-      });
+      handle.call(
+        'services.end',
+        { mark: serviceMark(name) },
+        {
+          signal: AbortSignal.timeout(STOP_TIMEOUT_MS),
+        },
+      );
     try {
       await endAll();
     } finally {
@@ -172,24 +181,26 @@ export class Services {
       ...(port && { PORT: String(port) }),
       [SERVICE_VARIABLE]: name,
     };
-    // Input stays open, since Vite and others quit when it ends.
-    const body = new PassThrough();
     const cancel = new AbortController();
     const decoder = new StringDecoder();
-    async function onOutput(chunk: Buffer): Promise<void> {
-      for (let at = 0; at < chunk.length; at += LOGGED_AT_ONCE_BYTES) {
-        if (isTurnOver()) await giveWay();
-        say(decoder.write(chunk.subarray(at, at + LOGGED_AT_ONCE_BYTES)));
+    sayLine(`$ ${command}`);
+    // One pipe for both keeps output and errors in the order in which they were written.
+    // Input stays open, since Vite and others quit when it ends.
+    const argv = ['sh', '-c', 'exec sh -c "$0" 2>&1', command];
+    const { stdout, exited } = this.sandboxes
+      .of(id)
+      .handle.spawn({ argv, cwd, env }, { signal: cancel.signal, mergeOutput: true });
+    async function logOutput(): Promise<void> {
+      for await (const chunk of stdout) {
+        for (let at = 0; at < chunk.length; at += LOGGED_AT_ONCE_BYTES) {
+          if (shouldYield()) await yieldToEventLoop();
+          say(decoder.write(chunk.subarray(at, at + LOGGED_AT_ONCE_BYTES)));
+        }
       }
     }
-    sayLine(`$ ${command}`);
-    const ended = this.sandboxes
-      .of(id)
-      .handle.run(
-        // One pipe for both keeps output and errors in the order in which they were written.
-        { argv: ['sh', '-c', 'exec sh -c "$0" 2>&1', command], cwd, env },
-        { body, background: true, signal: cancel.signal, onOutput },
-      )
+    const logging = logOutput();
+    const ended = exited
+      .finally(() => logging)
       .catch((error) => {
         const { code, message } = problemOf(error);
         if (cancel.signal.aborted || code === 'conflict') return null;
@@ -197,18 +208,17 @@ export class Services {
         return 1;
       })
       .then((code) => {
-        body.end();
         if (run.state.kind === 'stopping') return sayLine('Stopped.');
         if (code !== null) sayLine(`Ended with exit code ${code}.`);
         this.#show(id, run, code === null ? { kind: 'stopped' } : { kind: 'exited', code });
       });
     const run: Run = { state: { kind: 'running' }, from: this.#settingsOf(id, name), cancel, ended };
     this.#runs.get(id)?.set(name, run);
-    this.changes.announce('services', id);
+    this.events.emit('servicesChanged', id);
   }
 
   #show(id: string, run: Run, state: ServiceState): void {
     run.state = state;
-    this.changes.announce('services', id);
+    this.events.emit('servicesChanged', id);
   }
 }

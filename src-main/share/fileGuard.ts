@@ -1,5 +1,4 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { z } from 'zod';
 import type { Handle } from '../sandbox/handle.ts';
 import { judge, type Kind, kindOf, looksLikeFile, nameKey, referencesIn } from './filePolicy.ts';
 
@@ -72,7 +71,7 @@ export class FileGuard {
   #fileNames(): Promise<Set<string>> {
     if (!this.#names || performance.now() - this.#names.at > NAMES_FRESH_MS) {
       const keys = this.handle()
-        .call('share.fileNames', null, z.array(z.string()), { background: true })
+        .call('share.fileNames', null, { background: true })
         .then(({ result }) => new Set(result.map(nameKey)));
       this.#names = { at: performance.now(), keys };
     }

@@ -5,13 +5,14 @@ import sirv from 'sirv';
 import { WebSocketServer } from 'ws';
 import { steadyNow } from '../common/clock.ts';
 import { distFile } from '../common/installation.ts';
+import type { ShareLink } from '../model/shareLink.ts';
 import { sendNotice } from '../preview/notices.ts';
 import { isNavigation } from '../preview/requests.ts';
-import type { Guesses } from './guesses.ts';
-import { type ShareLink, sameSecret, ticketOf } from './link.ts';
+import type { FailedAttempts } from './guesses.ts';
 import { serveVisitor } from './live.ts';
 import { COOKIE_PREFIX, LINK_PATH, PORT_PATH, SHARE_PATH, splitCookies } from './paths.ts';
-import type { Around, SharedApp } from './visit.ts';
+import { sameSecret, ticketOf } from './secrets.ts';
+import type { SharedApp, ShareNeeds } from './visit.ts';
 
 /** Far above a few visitors' needs. */
 const MAX_CONNECTIONS = 512;
@@ -21,19 +22,19 @@ const COOKIE_SECONDS = 400 * 24 * 3600;
 const PAGE_POLICY =
   "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'self'; base-uri 'none'; form-action 'none'";
 
-export interface Door {
+export interface ServedLinks {
   /** The links that this listener serves. */
   links(): { link: ShareLink; app: SharedApp }[];
   /** The origin that a request with this Host was made to, or `null` for a foreign one. */
   originFor(host: string): string | null;
   opened(link: ShareLink): void;
-  guesses: Guesses;
+  guesses: FailedAttempts;
 }
 
 /** Listens for visitors. Nothing passes without a link's secret or the cookie that it was traded for. */
 export async function openGateway(
-  around: Around,
-  door: Door,
+  needs: ShareNeeds,
+  served: ServedLinks,
   host: string,
   port: number,
 ): Promise<Disposable> {
@@ -49,29 +50,29 @@ export async function openGateway(
 
   /** Who this is. Berth's cookies are taken off the request, so the app never sees them. */
   function admit(request: http.IncomingMessage) {
-    const origin = door.originFor(request.headers.host ?? '');
+    const origin = served.originFor(request.headers.host ?? '');
     const { own, rest } = splitCookies(request.headers.cookie);
     if (rest) request.headers.cookie = rest;
     else delete request.headers.cookie;
-    const found = door.links().find(({ link }) => sameSecret(ticketOf(link), own.get(ticketCookie) ?? ''));
+    const found = served.links().find(({ link }) => sameSecret(ticketOf(link), own.get(ticketCookie) ?? ''));
     return origin && found
       ? { ...found, origin, frontend: Number(own.get(frontendCookie)) || undefined }
       : null;
   }
 
-  function trade(request: http.IncomingMessage, response: http.ServerResponse, secret: string) {
+  function redeemLink(request: http.IncomingMessage, response: http.ServerResponse, secret: string) {
     const from = request.socket.remoteAddress ?? '';
-    if (door.guesses.exhausted(from, steadyNow())) {
+    if (served.guesses.exhausted(from, steadyNow())) {
       return sendNotice(
         response.setHeader('retry-after', '60'),
         { status: 429, title: 'Too many tries', text: 'Wait a minute, then open the link again.' },
         true,
       );
     }
-    const origin = door.originFor(request.headers.host ?? '');
-    const { link } = door.links().find((each) => sameSecret(each.link.secret, secret)) ?? {};
+    const origin = served.originFor(request.headers.host ?? '');
+    const { link } = served.links().find((each) => sameSecret(each.link.secret, secret)) ?? {};
     if (!link || !origin) {
-      door.guesses.noteWrong(from, steadyNow());
+      served.guesses.noteWrong(from, steadyNow());
       return turnAway(request, response);
     }
     const attributes = `Path=/; HttpOnly; SameSite=Lax; Max-Age=${COOKIE_SECONDS}${origin.startsWith('https:') ? '; Secure' : ''}`;
@@ -98,7 +99,7 @@ export async function openGateway(
     const url = request.url ?? '';
     response.setHeader('x-robots-tag', 'noindex');
     if (url.startsWith(LINK_PATH))
-      return trade(request, response, url.slice(LINK_PATH.length).split('?')[0] ?? '');
+      return redeemLink(request, response, url.slice(LINK_PATH.length).split('?')[0] ?? '');
     const visit = admit(request);
     if (!visit) return turnAway(request, response);
     visit.app.track(request.socket);
@@ -108,7 +109,7 @@ export async function openGateway(
 
     const [, what, which = ''] = /^(artifact|frontend)\/(\w+)$/.exec(url.slice(SHARE_PATH.length)) ?? [];
     if (what === 'artifact')
-      return void around.artifacts.serve(visit.link.sessionId, which, response).catch(fail);
+      return void needs.artifacts.serve(visit.link.sessionId, which, response).catch(fail);
     if (what === 'frontend') {
       return response
         .writeHead(204, {
@@ -130,8 +131,8 @@ export async function openGateway(
     if (request.url !== `${SHARE_PATH}live`) return visit.app.upgrade(request, socket, head, visit);
     live.handleUpgrade(request, socket, head, (visitor) => {
       // Not when the link is fetched: chat apps fetch links to draw their cards.
-      door.opened(visit.link);
-      serveVisitor(around, visit.link, visitor);
+      served.opened(visit.link);
+      serveVisitor(needs, visit.link, visitor);
     });
   });
 

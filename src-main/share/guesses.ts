@@ -4,7 +4,7 @@ const WINDOW_MS = 60_000;
 const MAX_ADDRESSES = 1000;
 
 /** Counts wrong links by the address that they came from. */
-export class Guesses {
+export class FailedAttempts {
   readonly #wrong = new Map<string, number[]>();
 
   #recent(address: string, now: number): [key: string, times: number[]] {

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 import { noteViewerInput, watchAsViewer } from '../awake/viewer.ts';
-import type { Change } from '../common/changes.ts';
 import { steadyNow } from '../common/clock.ts';
 import { problemOf } from '../common/errors.ts';
-import type { Session } from '../sessions/session.ts';
-import type { ShareLink } from './link.ts';
-import { type Around, sharedPorts } from './visit.ts';
+import type { Session } from '../model/session.ts';
+import type { ShareLink } from '../model/shareLink.ts';
+import { type ShareNeeds, sharedPorts } from './visit.ts';
 
 export type Phase = 'starting' | 'running' | 'paused' | 'busy' | 'failed' | 'not-started' | 'finished';
 
@@ -31,8 +30,8 @@ function phaseOf({ status, state }: Session, waking: 'waking' | 'refused' | null
 }
 
 /** Keeps one visitor's page up to date, and makes that visitor a viewer of the sandbox. */
-export function serveVisitor(around: Around, link: ShareLink, socket: WebSocket): void {
-  const { sessions, sandboxes, listening, artifacts, changes, appSettings } = around;
+export function serveVisitor(needs: ShareNeeds, link: ShareLink, socket: WebSocket): void {
+  const { sessions, sandboxes, listening, artifacts, events, appSettings } = needs;
   const id = link.sessionId;
   const sandbox = sandboxes.of(id);
   let viewing: { viewer: string; stop: AbortController } | undefined;
@@ -47,7 +46,7 @@ export function serveVisitor(around: Around, link: ShareLink, socket: WebSocket)
     const view: VisitorView = {
       name: session.name,
       phase: phaseOf(session, waking),
-      frontends: sharedPorts(around, link).flatMap(({ name, port, frontend }) =>
+      frontends: sharedPorts(needs, link).flatMap(({ name, port, frontend }) =>
         frontend ? { name, port, up: up.includes(port) } : [],
       ),
       artifacts: artifacts.list(id).map(({ id, title, kind }) => ({ id, title, kind })),
@@ -83,12 +82,17 @@ export function serveVisitor(around: Around, link: ShareLink, socket: WebSocket)
     [viewing, endsAt] = [undefined, null];
   }
 
-  const onChange = ({ topic, sessionId }: Change) =>
-    sessionId === id && /^(sessions|preview|agent\.artifacts)/.test(topic) && tell();
-  changes.on('change', onChange);
+  const following = new DisposableStack();
+  for (const name of [
+    'sessionChanged',
+    'listenersChanged',
+    'exposedPortsChanged',
+    'artifactPublished',
+  ] as const)
+    following.use(events.subscribe(name, (changed) => changed === id && tell()));
   socket.on('error', () => socket.terminate());
   socket.on('close', () => {
-    changes.off('change', onChange);
+    following.dispose();
     leave('closed');
   });
   socket.on('message', async (data) => {

@@ -1,16 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import type { Change } from '../common/changes.ts';
 import { BerthError, errnoOf, messageOf, type Problem } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
+import type { ShareLink } from '../model/shareLink.ts';
+import { FORMATS } from '../store/formats.ts';
 import { audienceOf, parseListen, shareAddresses } from './addresses.ts';
 import { openGateway } from './gateway.ts';
-import { Guesses } from './guesses.ts';
-import { newSecret, type ShareLink } from './link.ts';
+import { FailedAttempts } from './guesses.ts';
 import { LINK_PATH } from './paths.ts';
-import { type Around, SharedApp, sharedPorts } from './visit.ts';
+import { newSecret } from './secrets.ts';
+import { SharedApp, type ShareNeeds, sharedPorts } from './visit.ts';
 
 /** Below the port maps' range, and above the ports that browsers block. */
 const LINK_PORTS = { from: 12_000, to: 20_000 };
@@ -22,17 +23,18 @@ export class Shares {
   readonly #shared = new Map<string, { link: ShareLink; app: SharedApp }>();
   /** By `address:port`: the open listener, or why there is none. */
   readonly #listeners = new Map<string, Disposable | Problem>();
-  readonly #guesses = new Guesses();
+  readonly #guesses = new FailedAttempts();
   readonly #queue = new Queue();
-  readonly #onChange = ({ topic }: Change) => topic === 'settings' && this.#resync();
+  readonly #following: Disposable;
 
-  constructor(private readonly around: Around) {
-    for (const link of Object.values(around.preferences.below(KEY)) as ShareLink[]) {
-      if (around.sessions.has(link.sessionId))
-        this.#shared.set(link.sessionId, { link, app: new SharedApp(around, link) });
+  constructor(private readonly needs: ShareNeeds) {
+    for (const id of Object.keys(needs.preferences.below(KEY))) {
+      const link = needs.preferences.read(KEY + id, FORMATS.shareLink);
+      if (link && needs.sessions.has(link.sessionId))
+        this.#shared.set(link.sessionId, { link, app: new SharedApp(needs, link) });
     }
-    around.sandboxes.on('removed', (id) => void this.revoke(id));
-    around.changes.on('change', this.#onChange);
+    needs.events.on('sandboxRemoved', (id) => void this.revoke(id));
+    this.#following = needs.events.subscribe('appSettingsChanged', () => this.#resync());
     this.#resync();
   }
 
@@ -45,7 +47,7 @@ export class Shares {
     const place = link && this.#placeOf(link);
     const listener = place && this.#listeners.get(`${place.address}:${place.port}`);
     const addresses = shareAddresses(networkInterfaces());
-    const { publicAddress } = this.around.appSettings.current;
+    const { publicAddress } = this.needs.appSettings.current;
     const host = place?.address === '0.0.0.0' ? addresses[0]?.address : place?.address;
     const noTunnel: Problem = {
       code: 'port',
@@ -54,7 +56,7 @@ export class Shares {
     return {
       addresses,
       publicAddress,
-      ports: sharedPorts(this.around, link ?? { sessionId: id, previewPort: this.#previewPort(id) }),
+      ports: sharedPorts(this.needs, link ?? { sessionId: id, previewPort: this.#previewPort(id) }),
       link: link
         ? {
             url: `${link.listen ? `http://${host}:${link.listen.port}` : publicAddress}${LINK_PATH}${link.secret}`,
@@ -70,16 +72,16 @@ export class Shares {
   /** Makes the session's link or, given `listen`, moves the one that it has. Gives its URL. */
   create(id: string, listen?: string): Promise<string> {
     return this.#queue.run(async () => {
-      const { status } = this.around.sessions.get(id);
+      const { status } = this.needs.sessions.get(id);
       if (status !== 'todo' && status !== 'active')
         throw new BerthError('conflict', 'Only todo and active sessions can be shared.');
-      if (this.around.sessions.get(id).settings.network === 'none') {
+      if (this.needs.sessions.get(id).settings.network === 'none') {
         throw new BerthError('conflict', 'Nothing can be shared while the network mode is "none".', {
           fix: 'Switch the session to offline or online.',
         });
       }
       const before = this.#shared.get(id)?.link;
-      const tunnel = listen === undefined && this.around.appSettings.current.publicAddress !== '';
+      const tunnel = listen === undefined && this.needs.appSettings.current.publicAddress !== '';
       const wanted = tunnel
         ? null
         : parseListen(listen ?? shareAddresses(networkInterfaces())[0]?.address ?? '127.0.0.1');
@@ -114,19 +116,20 @@ export class Shares {
   }
 
   #previewPort(id: string): number | null {
-    const { pages, ports } = this.around;
+    const { pages, ports } = this.needs;
     return pages.context(id)?.port ?? ports.exposed(id).find(({ kind }) => kind === 'http')?.port ?? null;
   }
 
   #put(id: string, link: ShareLink | undefined): void {
-    this.around.preferences.set(KEY + id, link);
+    if (link) this.needs.preferences.write(KEY + id, FORMATS.shareLink, link);
+    else this.needs.preferences.set(KEY + id, undefined);
     this.#shared.get(id)?.app[Symbol.dispose]();
-    if (link) this.#shared.set(id, { link, app: new SharedApp(this.around, link) });
+    if (link) this.#shared.set(id, { link, app: new SharedApp(this.needs, link) });
     else this.#shared.delete(id);
   }
 
   #placeOf({ listen }: ShareLink): ShareLink['listen'] {
-    const { publicAddress, tunnelPort } = this.around.appSettings.current;
+    const { publicAddress, tunnelPort } = this.needs.appSettings.current;
     return listen ?? (publicAddress ? { address: '127.0.0.1', port: tunnelPort } : null);
   }
 
@@ -145,34 +148,34 @@ export class Shares {
     for (const [key, place] of wanted) {
       if (!place || this.#listeners.has(key)) continue;
       const links = () => [...this.#shared.values()].filter(({ link }) => keyOf(link) === key);
-      const door = {
+      const served = {
         links,
         guesses: this.#guesses,
         opened: (link: ShareLink) => this.#noteOpened(link),
         // Tunnels differ in the Host that they pass on, and only they reach this port from outside.
         originFor: (host: string) =>
           links().some(({ link }) => !link.listen)
-            ? this.around.appSettings.current.publicAddress
+            ? this.needs.appSettings.current.publicAddress
             : plainOrigin(host),
       };
       this.#listeners.set(
         key,
-        await openGateway(this.around, door, place.address, place.port).catch((error) =>
+        await openGateway(this.needs, served, place.address, place.port).catch((error) =>
           cannotListen(key, error),
         ),
       );
     }
-    this.around.changes.announce('share');
+    this.needs.events.emit('shareLinksChanged');
   }
 
   #noteOpened(link: ShareLink): void {
     link.lastOpenedAt = Date.now();
-    this.around.preferences.set(KEY + link.sessionId, link);
-    this.around.changes.announce('share', link.sessionId);
+    this.needs.preferences.write(KEY + link.sessionId, FORMATS.shareLink, link);
+    this.needs.events.emit('shareLinkOpened', link.sessionId);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    this.around.changes.off('change', this.#onChange);
+    this.#following[Symbol.dispose]();
     await this.#queue.pending();
     for (const { app } of this.#shared.values()) app[Symbol.dispose]();
     this.#shared.clear();

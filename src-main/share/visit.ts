@@ -1,32 +1,39 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type net from 'node:net';
+import type { Artifacts } from '../artifacts/artifacts.ts';
 import { problemOf } from '../common/errors.ts';
+import type { Events } from '../model/events.ts';
+import type { ShareLink } from '../model/shareLink.ts';
+import type { Listening } from '../preview/listening.ts';
 import { sendNotice } from '../preview/notices.ts';
+import type { Pages } from '../preview/pages.ts';
+import type { Ports } from '../preview/ports.ts';
 import type { PortProxy } from '../preview/proxy.ts';
 import { isNavigation } from '../preview/requests.ts';
 import type { Site } from '../preview/site.ts';
-import type { Workbench } from '../workbench.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { AppSettings } from '../store/appSettings.ts';
+import type { PreferenceStore } from '../store/preferences.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import { FileGuard } from './fileGuard.ts';
 import { judge } from './filePolicy.ts';
-import type { ShareLink } from './link.ts';
 import { PORT_PATH, SHARE_PATH } from './paths.ts';
 
-export type Around = Pick<
-  Workbench,
-  | 'sessions'
-  | 'sandboxes'
-  | 'ports'
-  | 'listening'
-  | 'artifacts'
-  | 'changes'
-  | 'appSettings'
-  | 'preferences'
-  | 'pages'
->;
+export interface ShareNeeds {
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+  events: Events;
+  ports: Ports;
+  listening: Listening;
+  pages: Pages;
+  artifacts: Artifacts;
+  appSettings: AppSettings;
+  preferences: PreferenceStore;
+}
 
 /** What visitors can reach: the HTTP ports of the session's services, and no other exposed port. */
 export function sharedPorts(
-  { sessions, ports }: Around,
+  { sessions, ports }: ShareNeeds,
   { sessionId, previewPort }: Pick<ShareLink, 'sessionId' | 'previewPort'>,
 ) {
   const http = ports.exposed(sessionId).flatMap(({ port, kind }) => (kind === 'http' ? port : []));
@@ -43,7 +50,7 @@ export function sharedPorts(
 }
 
 /** How a request came in: the origin that the visitor sees, and the frontend that they chose. */
-export interface Entrance {
+export interface RequestOrigin {
   origin: string;
   frontend: number | undefined;
 }
@@ -55,7 +62,7 @@ export class SharedApp {
   readonly #connections = new Set<net.Socket>();
 
   constructor(
-    private readonly around: Around,
+    private readonly needs: ShareNeeds,
     private readonly link: ShareLink,
   ) {}
 
@@ -66,10 +73,10 @@ export class SharedApp {
   }
 
   /** The port that a request is for. Takes a port's prefix off its address. */
-  #route(request: IncomingMessage, { origin, frontend }: Entrance) {
-    const { sessions, sandboxes, ports } = this.around;
+  #route(request: IncomingMessage, { origin, frontend }: RequestOrigin) {
+    const { sessions, sandboxes, ports } = this.needs;
     const id = this.link.sessionId;
-    const shared = sharedPorts(this.around, this.link);
+    const shared = sharedPorts(this.needs, this.link);
     const frontends = shared.filter((each) => each.frontend);
     const main = (frontends.find(({ port }) => port === frontend) ?? frontends[0])?.port;
     const [, prefix = '', named] =
@@ -92,11 +99,11 @@ export class SharedApp {
     return { ...open, site, prefix };
   }
 
-  async request(request: IncomingMessage, response: ServerResponse, entrance: Entrance): Promise<void> {
+  async request(request: IncomingMessage, response: ServerResponse, entrance: RequestOrigin): Promise<void> {
     const page = isNavigation(request.headers);
     const refuse = (status: number, title: string, text?: string) =>
       sendNotice(response, { status, title, text }, page);
-    const { status, state } = this.around.sessions.get(this.link.sessionId);
+    const { status, state } = this.needs.sessions.get(this.link.sessionId);
     if (page && (status !== 'active' || state.kind !== 'ready')) {
       // The visitor's own page wakes the sandbox, or says why it does not.
       const location = `${SHARE_PATH}?route=${encodeURIComponent(request.url ?? '/')}`;
@@ -124,7 +131,7 @@ export class SharedApp {
     await route.proxy.request(route.site, request, response);
   }
 
-  upgrade(request: IncomingMessage, socket: net.Socket, head: Buffer, entrance: Entrance): void {
+  upgrade(request: IncomingMessage, socket: net.Socket, head: Buffer, entrance: RequestOrigin): void {
     const route = this.#route(request, entrance);
     // A server that takes no WebSocket there answers as to a plain request, and that answer is not watched.
     if (!route || judge(request.url ?? '', () => false).kind !== 'unless-file') return void socket.destroy();

@@ -1,5 +1,6 @@
-import type { ChatState, Item, Kind, Row, RowOf, ShownRow } from '../agent/items.ts';
+import type { ChatState, Item, Kind, Row, RowOf, ShownRow } from '../model/chat.ts';
 import type { Database } from './database.ts';
+import { FORMATS } from './formats.ts';
 
 const END = Number.MAX_SAFE_INTEGER;
 
@@ -11,7 +12,10 @@ export class ChatStore {
     return this.db
       .prepare<unknown[], { seq: number; record: string }>(`SELECT seq, record FROM chat_rows WHERE ${where}`)
       .all(...values)
-      .map(({ seq, record }) => ({ ...JSON.parse(record), seq }));
+      .flatMap(({ seq, record }) => {
+        const item = FORMATS.chatRow.parseIfSound(record);
+        return item ? ({ ...item, seq } as Found) : [];
+      });
   }
 
   add(id: string, item: Item): number {
@@ -23,13 +27,13 @@ export class ChatStore {
          RETURNING seq`,
       )
       .pluck()
-      .all({ id, kind: item.kind, record: JSON.stringify(item) })[0] as number;
+      .all({ id, kind: item.kind, record: FORMATS.chatRow.stringify(item) })[0] as number;
   }
 
   put(id: string, { seq, ...item }: Row): void {
     this.db
       .prepare('UPDATE chat_rows SET record = ? WHERE session_id = ? AND seq = ?')
-      .run(JSON.stringify(item), id, seq);
+      .run(FORMATS.chatRow.stringify(item), id, seq);
   }
 
   get(id: string, seq: number): Row | undefined {
@@ -68,7 +72,7 @@ export class ChatStore {
     const insert = this.db.prepare('INSERT INTO chat_rows VALUES (?, ?, ?, ?)');
     this.db.transaction(() => {
       this.db.prepare('DELETE FROM chat_rows WHERE session_id = ?').run(id);
-      for (const { seq, ...item } of rows) insert.run(id, seq, item.kind, JSON.stringify(item));
+      for (const { seq, ...item } of rows) insert.run(id, seq, item.kind, FORMATS.chatRow.stringify(item));
     });
   }
 
@@ -77,10 +81,10 @@ export class ChatStore {
       .prepare<[string], string>('SELECT record FROM chats WHERE session_id = ?')
       .pluck()
       .get(id);
-    return record === undefined ? undefined : JSON.parse(record);
+    return record === undefined ? undefined : FORMATS.chatState.parseIfSound(record);
   }
 
   setState(id: string, state: ChatState): void {
-    this.db.prepare('INSERT OR REPLACE INTO chats VALUES (?, ?)').run(id, JSON.stringify(state));
+    this.db.prepare('INSERT OR REPLACE INTO chats VALUES (?, ?)').run(id, FORMATS.chatState.stringify(state));
   }
 }

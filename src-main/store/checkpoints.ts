@@ -1,22 +1,23 @@
-import type { Stored } from '../checkpoints/checkpoint.ts';
+import type { StoredCheckpoint } from '../model/checkpoint.ts';
 import type { Database } from './database.ts';
+import { FORMATS } from './formats.ts';
 
 export class CheckpointStore {
   constructor(private readonly db: Database) {}
 
   /** Oldest first. */
-  of(sessionId: string): Stored[] {
+  of(sessionId: string): StoredCheckpoint[] {
     return this.db
       .prepare<[string], string>('SELECT record FROM checkpoints WHERE session_id = ? ORDER BY rowid')
       .pluck()
       .all(sessionId)
-      .map((record) => JSON.parse(record));
+      .map((record) => FORMATS.checkpoint.parse(record));
   }
 
-  put(sessionId: string, checkpoint: Stored): void {
+  put(sessionId: string, checkpoint: StoredCheckpoint): void {
     this.db
       .prepare('INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record')
-      .run(sessionId, checkpoint.id, JSON.stringify(checkpoint));
+      .run(sessionId, checkpoint.id, FORMATS.checkpoint.stringify(checkpoint));
   }
 
   remove(sessionId: string, id: string): void {
@@ -24,7 +25,7 @@ export class CheckpointStore {
   }
 
   /** All that `change` writes to the database, through any store, happens or none of it does. */
-  together(change: () => void): void {
+  transaction(change: () => void): void {
     this.db.transaction(change);
   }
 }

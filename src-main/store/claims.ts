@@ -1,36 +1,6 @@
-import type { Hooks } from '../sandbox/hooks.ts';
-import type { Inputs } from '../sandbox/inputs.ts';
+import type { Resource, Seal } from '../model/seal.ts';
 import type { Database } from './database.ts';
-
-/** An image, by id, or a volume, by name, that Berth made. */
-export interface Resource {
-  kind: 'image' | 'volume';
-  name: string;
-}
-
-/** The result of one setup, which any session with the same key starts from. */
-export interface Seal {
-  image: string;
-  /** Dependency volumes, by their folder in the workspace. */
-  volumes: Record<string, string>;
-  /** Setup also wrote elsewhere in the workspace, so each new session runs it again. */
-  rerun: boolean;
-  /** The project, image, command and manifests, as a hash. Several seals may share one, each with other inputs. */
-  recipe?: string;
-  /** What setup read. Unknown where it could not be watched, and in the seals of version 0.1.0. */
-  inputs?: Inputs;
-  /** The ignored files that it was given. */
-  given?: string[];
-  /** The entries of `copy` that it could read, and so may hold. */
-  shown?: string[];
-  hooks?: Hooks;
-  /** It set git hooks in place, where what a clone would lack cannot be told from what the user had already. */
-  inPlaceOnly?: boolean;
-  /** All that it needs, the base image too if Berth built that. */
-  resources: Resource[];
-  /** What it was made from, for offering it as a project's last good environment. */
-  origin?: { project: string; time: number; manifests: Record<string, string> };
-}
+import { FORMATS } from './formats.ts';
 
 /** What Prepare for offline holds on to for a project, with or without a session. */
 export interface Kept {
@@ -87,7 +57,7 @@ export class ClaimStore {
         'SELECT * FROM kept ORDER BY time DESC',
       )
       .all()
-      .map((row) => ({ ...row, resources: JSON.parse(row.resources) }));
+      .map((row) => ({ ...row, resources: FORMATS.keptResources.parse(row.resources) }));
   }
 
   /** Replaces what a project keeps; `null` keeps nothing. Gives what nobody claims any more, newest first. */
@@ -98,7 +68,7 @@ export class ClaimStore {
       if (resources)
         this.db
           .prepare('INSERT INTO kept VALUES (?, ?, ?)')
-          .run(project, Date.now(), JSON.stringify(resources));
+          .run(project, Date.now(), FORMATS.keptResources.stringify(resources));
       return this.#free(before.toReversed());
     });
   }
@@ -111,7 +81,7 @@ export class ClaimStore {
       )
       .pluck()
       .all(project)
-      .map((record) => JSON.parse(record));
+      .flatMap((record) => FORMATS.seal.parseIfSound(record) ?? []);
   }
 
   sealOf(key: string): Seal | null {
@@ -119,10 +89,10 @@ export class ClaimStore {
       .prepare<[string], string>('SELECT record FROM seals WHERE key = ?')
       .pluck()
       .get(key);
-    return record ? JSON.parse(record) : null;
+    return (record && FORMATS.seal.parseIfSound(record)) || null;
   }
 
   seal(key: string, seal: Seal): void {
-    this.db.prepare('INSERT OR REPLACE INTO seals VALUES (?, ?)').run(key, JSON.stringify(seal));
+    this.db.prepare('INSERT OR REPLACE INTO seals VALUES (?, ?)').run(key, FORMATS.seal.stringify(seal));
   }
 }

@@ -4,9 +4,9 @@ import Sqlite from 'better-sqlite3';
 import { BerthError, errnoOf, isDamage, messageOf } from '../common/errors.ts';
 import { log } from '../common/log.ts';
 import { MIGRATIONS } from './migrations.ts';
-import { TwinDatabase } from './twin.ts';
+import { MirroredDatabase } from './twin.ts';
 
-export type Database = TwinDatabase;
+export type Database = MirroredDatabase;
 
 /** The files of one SQLite database, the main one last. */
 const PARTS = ['-shm', '-wal', ''];
@@ -117,5 +117,5 @@ export function openDatabase(dataFolder: string, migrations = MIGRATIONS): Datab
   } catch (error) {
     dropCopy(error);
   }
-  return new TwinDatabase(connect(file), twin, dropCopy);
+  return new MirroredDatabase(connect(file), twin, dropCopy);
 }

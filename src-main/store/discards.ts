@@ -1,4 +1,4 @@
-import type { Entry } from '../files/files.ts';
+import type { FileEntry } from '../model/fileEntry.ts';
 import type { Database } from './database.ts';
 
 /** For each session. */
@@ -21,7 +21,7 @@ export class DiscardStore {
   }
 
   /** An entry is `null` where the discarded change was a deletion. */
-  keep(discard: number, entries: [path: string, entry: Entry | null][]): void {
+  keep(discard: number, entries: [path: string, entry: FileEntry | null][]): void {
     const insert = this.db.prepare('INSERT OR REPLACE INTO discarded VALUES (?, ?, NULL, ?, ?, ?, ?)');
     this.db.transaction(() => {
       for (const [path, entry] of entries)
@@ -61,7 +61,7 @@ export class DiscardStore {
       .all(discard);
   }
 
-  entry(discard: number, path: string): Entry | null {
+  entry(discard: number, path: string): FileEntry | null {
     const row = this.db
       .prepare<[number, string], { link: number; folder: number; mode: number; bytes: Buffer | null }>(
         'SELECT link, folder, mode, bytes FROM discarded WHERE discard_id = ? AND path = ?',

@@ -4,6 +4,7 @@ import path from 'node:path';
 import envPaths from 'env-paths';
 import { BerthError, messageOf } from '../common/errors.ts';
 import { sha256 } from '../common/hash.ts';
+import { pathBelow } from '../common/paths.ts';
 
 /** Where one Berth keeps its things. Paths are real, with no symlink in them. */
 export interface Home {
@@ -57,3 +58,9 @@ function runtimeFolder(): string {
   }
   return realpathSync.native(folder);
 }
+
+export const isBerthsOwn = (home: Home, file: string): boolean =>
+  [home.data, home.runtime].some((folder) => pathBelow(folder, file) !== null);
+
+export const cloneFolder = (home: Home, sessionId: string): string =>
+  path.join(sessionFolder(home, sessionId), 'workspace');

@@ -1,10 +1,18 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { z } from 'zod';
 import { BerthError, nullIfMissing } from '../common/errors.ts';
 import type { Home } from './home.ts';
+import { RecordFormat } from './recordFormat.ts';
 import type { Vault } from './vault.ts';
 
-type Keys = Record<string, { sealed: string } | { plain: string }>;
+const keysSchema = z.record(
+  z.string(),
+  z.union([z.object({ sealed: z.string() }), z.object({ plain: z.string() })]),
+);
+type Keys = z.infer<typeof keysSchema>;
+
+const FORMAT = new RecordFormat('the keys', keysSchema);
 
 /** API keys by the origin that each was given for, so a key never follows a change of address. */
 export class KeyStore {
@@ -41,10 +49,9 @@ export class KeyStore {
 
   #read(): Keys {
     try {
-      return JSON.parse(readFileSync(this.#file, 'utf8'));
+      return FORMAT.parse(readFileSync(this.#file, 'utf8'));
     } catch (error) {
-      // The parser's own message would quote the file.
-      if (!(error instanceof SyntaxError)) return nullIfMissing(error) ?? {};
+      if (!(error instanceof BerthError)) return nullIfMissing(error) ?? {};
       throw new BerthError('failed', `${this.#file} is damaged.`, {
         fix: 'Delete it, and enter the key again.',
       });
@@ -83,7 +90,7 @@ export class KeyStore {
     if (key) keys[origin] = sealed ? { sealed } : { plain: key };
     const temporary = `${this.#file}.new`;
     rmSync(temporary, { force: true });
-    writeFileSync(temporary, JSON.stringify(keys), { mode: 0o600, flush: true });
+    writeFileSync(temporary, FORMAT.stringify(keys), { mode: 0o600, flush: true });
     renameSync(temporary, this.#file);
   }
 }

@@ -1,11 +1,6 @@
-import type { Settings } from '../sessions/settings.ts';
+import type { Approval } from '../model/settings.ts';
 import type { Database } from './database.ts';
-
-/** What the project's files proposed when the user last approved, and what they approved, with their edits. */
-export interface Approval {
-  proposed: Settings;
-  approved: Settings;
-}
+import { FORMATS } from './formats.ts';
 
 export class ProjectStore {
   constructor(private readonly db: Database) {}
@@ -16,13 +11,16 @@ export class ProjectStore {
         'SELECT proposed, approved FROM projects WHERE path = ?',
       )
       .get(project);
-    return row ? { proposed: JSON.parse(row.proposed), approved: JSON.parse(row.approved) } : null;
+    const [proposed, approved] = [row?.proposed, row?.approved].map(
+      (text) => text && FORMATS.approval.parseIfSound(text),
+    );
+    return proposed && approved ? { proposed, approved } : null;
   }
 
   approve(project: string, { proposed, approved }: Approval): void {
     this.db
       .prepare('INSERT OR REPLACE INTO projects VALUES (?, ?, ?)')
-      .run(project, JSON.stringify(proposed), JSON.stringify(approved));
+      .run(project, FORMATS.approval.stringify(proposed), FORMATS.approval.stringify(approved));
   }
 
   /** Most recently approved first. */

@@ -18,7 +18,7 @@ interface Hooks {
  * A database that repeats each write on a copy of itself, so that damage to one file loses nothing. Both begin
  * with the same bytes, and no statement reads the time or chance, so they stay alike down to their row ids.
  */
-export class TwinDatabase {
+export class MirroredDatabase {
   /** One for each open transaction, the innermost last. */
   readonly #open: Hooks[] = [];
 

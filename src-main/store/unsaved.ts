@@ -1,3 +1,4 @@
+import type { Events } from '../model/events.ts';
 import type { Database } from './database.ts';
 
 export interface Unsaved {
@@ -8,7 +9,7 @@ export interface Unsaved {
 }
 
 /** A window names each text that it stores, and those that this one follows from. */
-export interface Succession {
+export interface TextVersions {
   version: string;
   replaces: string[];
 }
@@ -18,7 +19,10 @@ export interface Succession {
  * versions that it follows from, so a file has several while windows disagree.
  */
 export class UnsavedStore {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly events: Events,
+  ) {}
 
   paths(sessionId: string): string[] {
     return [...new Set(this.versions(sessionId).map(({ path }) => path))];
@@ -44,7 +48,7 @@ export class UnsavedStore {
     sessionId: string,
     path: string,
     unsaved: Unsaved | null,
-    { version, replaces }: Succession = { version: '', replaces: [''] },
+    { version, replaces }: TextVersions = { version: '', replaces: [''] },
   ): void {
     this.db.transaction(() => {
       this.db
@@ -57,5 +61,6 @@ export class UnsavedStore {
           .prepare('INSERT OR REPLACE INTO unsaved VALUES (?, ?, ?, ?, ?, ?)')
           .run(sessionId, path, version, unsaved.hash, unsaved.encoding, unsaved.text);
     });
+    this.events.emit('unsavedTextChanged', sessionId);
   }
 }

@@ -1,17 +1,24 @@
-import type { Changes } from '../common/changes.ts';
-import type { Comparison, Kind, Way } from '../ways/comparison.ts';
+import type { Comparison, ComparisonKind, Way } from '../model/comparison.ts';
+import type { Events } from '../model/events.ts';
 import type { Database } from './database.ts';
+import { FORMATS } from './formats.ts';
 
 /** Every chat row asks whether its session is a way, so comparisons are kept in memory and written through. */
 export class ComparisonStore {
-  #all: Comparison[];
+  #all: Comparison[] = [];
+  /** The sessions that have a comparison which cannot be read. It stays stored. */
+  readonly unreadable = new Set<string>();
 
   constructor(
     private readonly db: Database,
-    private readonly changes: Changes,
+    private readonly events: Events,
   ) {
-    const records = db.prepare<[], string>('SELECT record FROM comparisons ORDER BY rowid').pluck().all();
-    this.#all = records.map((record) => JSON.parse(record));
+    const select = 'SELECT session_id AS id, record FROM comparisons ORDER BY rowid';
+    for (const { id, record } of db.prepare<[], { id: string; record: string }>(select).all()) {
+      const comparison = FORMATS.comparison.parseIfSound(record);
+      if (comparison) this.#all.push(comparison);
+      else this.unreadable.add(id);
+    }
   }
 
   /** Oldest first. */
@@ -19,7 +26,7 @@ export class ComparisonStore {
     return this.#all;
   }
 
-  get(sessionId: string, kind: Kind): Comparison | undefined {
+  get(sessionId: string, kind: ComparisonKind): Comparison | undefined {
     return this.#all.find((each) => each.sessionId === sessionId && each.kind === kind);
   }
 
@@ -35,7 +42,7 @@ export class ComparisonStore {
     const { sessionId, kind } = comparison;
     this.db
       .prepare('INSERT OR REPLACE INTO comparisons VALUES (?, ?, ?)')
-      .run(sessionId, kind, JSON.stringify(comparison));
+      .run(sessionId, kind, FORMATS.comparison.stringify(comparison));
     const old = this.get(sessionId, kind);
     this.#cache(
       sessionId,
@@ -53,7 +60,7 @@ export class ComparisonStore {
       });
   }
 
-  remove(sessionId: string, kind: Kind): void {
+  remove(sessionId: string, kind: ComparisonKind): void {
     this.db.prepare('DELETE FROM comparisons WHERE session_id = ? AND kind = ?').run(sessionId, kind);
     const old = this.get(sessionId, kind);
     this.#cache(
@@ -66,6 +73,6 @@ export class ComparisonStore {
     const before = this.#all;
     this.#all = all;
     this.db.onRollback(() => (this.#all = before));
-    this.db.afterCommit(() => this.changes.announce('ways.get', sessionId));
+    this.db.afterCommit(() => this.events.emit('comparisonChanged', sessionId));
   }
 }

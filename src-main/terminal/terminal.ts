@@ -2,15 +2,10 @@ import { EventEmitter } from 'node:events';
 import { SerializeAddon } from '@xterm/addon-serialize';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { Terminal as Mirror } from '@xterm/headless';
-import { type IPty, spawn } from 'node-pty';
+import type { Pty, TerminalSize } from '../sandbox/machine.ts';
 import { shouldPause } from './flow.ts';
 
 const SCROLLBACK_LINES = 5000;
-
-export interface Size {
-  cols: number;
-  rows: number;
-}
 
 /** A window's view of a terminal. */
 export interface Viewer extends Disposable {
@@ -23,7 +18,7 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
   title = '';
   exitCode: number | null = null;
 
-  readonly #pty: IPty;
+  readonly #pty: Pty;
   readonly #mirror: Mirror;
   readonly #serializer = new SerializeAddon();
   readonly #viewers = new Set<{ send(data: Buffer): void; backlog: number }>();
@@ -31,7 +26,7 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
   #mirrorBacklog = 0;
   #paused = false;
 
-  constructor(command: { file: string; args: string[] }, size: Size) {
+  constructor(pty: Pty, size: TerminalSize) {
     super();
     this.#mirror = new Mirror({ ...size, scrollback: SCROLLBACK_LINES, allowProposedApi: true });
     this.#mirror.loadAddon(this.#serializer);
@@ -44,7 +39,7 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
     // Programs ask a terminal questions. With no window to answer, the mirror does.
     this.#mirror.onData((reply) => this.#viewers.size === 0 && this.write(reply));
 
-    this.#pty = spawn(command.file, command.args, { ...size, name: 'xterm-256color' });
+    this.#pty = pty;
     this.#pty.onData((text) => this.#show(text));
     this.#pty.onExit(({ exitCode, signal }) => {
       this.exitCode = signal ? 128 + signal : exitCode;
@@ -83,7 +78,7 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
     this.#paused = pause;
   }
 
-  get size(): Size {
+  get size(): TerminalSize {
     return { cols: this.#mirror.cols, rows: this.#mirror.rows };
   }
 
@@ -109,7 +104,7 @@ export class Terminal extends EventEmitter<{ changed: []; output: [text: string]
     if (this.exitCode === null) this.#pty.write(data);
   }
 
-  resize({ cols, rows }: Size): void {
+  resize({ cols, rows }: TerminalSize): void {
     this.#mirror.resize(cols, rows);
     try {
       this.#pty.resize(cols, rows);

@@ -1,15 +1,15 @@
-import { z } from 'zod';
-import type { Changes } from '../common/changes.ts';
 import { BerthError } from '../common/errors.ts';
 import { randomId } from '../common/hash.ts';
 import { logged } from '../common/log.ts';
-import { terminalCommand } from '../engine/exec.ts';
-import { JOB_VARIABLE } from '../guest/layout.ts';
-import { networkSniffer } from '../offline/symptoms.ts';
+import type { Events } from '../model/events.ts';
+import { notReady } from '../model/sandboxState.ts';
+import { JOB_VARIABLE } from '../protocol/layout.ts';
+import type { TerminalSize } from '../sandbox/machine.ts';
+import { networkSniffer } from '../sandbox/networkFailures.ts';
 import type { Sandboxes } from '../sandbox/sandboxes.ts';
-import type { Size, Terminal } from './terminal.ts';
+import type { Terminal } from './terminal.ts';
 
-/** Each is a `podman` process on the host. */
+/** Each may be a process on the host. */
 const MAX_TERMINALS_PER_SESSION = 20;
 
 interface Entry {
@@ -25,10 +25,10 @@ export class Terminals {
 
   constructor(
     private readonly sandboxes: Sandboxes,
-    private readonly changes: Changes,
+    private readonly events: Events,
   ) {
-    sandboxes.on('linked', (sessionId) => this.list(sessionId).length > 0 && this.#watchBusy(sessionId));
-    sandboxes.on('removed', (sessionId) => {
+    events.on('guestStarted', (sessionId) => this.list(sessionId).length > 0 && this.#watchBusy(sessionId));
+    events.on('sandboxRemoved', (sessionId) => {
       for (const { id } of this.list(sessionId)) this.#drop(id);
     });
   }
@@ -50,43 +50,45 @@ export class Terminals {
     return entry;
   }
 
-  async open(sessionId: string, size: Size): Promise<string> {
+  async open(sessionId: string, size: TerminalSize): Promise<string> {
     if (this.list(sessionId).length >= MAX_TERMINALS_PER_SESSION) {
       throw new BerthError('limit', `A session can have ${MAX_TERMINALS_PER_SESSION} terminals.`, {
         fix: 'Close one first.',
       });
     }
-    const { handle, container, troubles } = this.sandboxes.of(sessionId);
+    const sandbox = this.sandboxes.of(sessionId);
+    const { handle, troubles } = sandbox;
     const id = `terminal-${randomId(8)}`;
     const script = `/dev/shm/.berth-${id}`;
     const env = { TERM: 'xterm-256color', COLORTERM: 'truecolor', ...handle.env() };
-    const [{ Terminal }, podman] = await Promise.all([
-      // Loaded on first use: xterm and node-pty would slow every start.
+    const [{ Terminal }] = await Promise.all([
+      // Loaded on first use: xterm would slow every start.
       import('./terminal.ts'),
-      this.sandboxes.podman(),
-      handle.call('terminal.prepare', { script, env }, z.null()),
+
+      handle.call('terminal.prepare', { script, env }),
     ]);
+    if (!sandbox.machine) throw notReady(sandbox.state);
     const terminal = new Terminal(
-      terminalCommand(podman, container, ['sh', script], [`${JOB_VARIABLE}=${id}`]),
+      await sandbox.machine.openTerminal(['sh', script], [`${JOB_VARIABLE}=${id}`], size),
       size,
     );
-    terminal.on('changed', () => this.changes.announce('terminal', sessionId));
+    terminal.on('changed', () => this.events.emit('terminalsChanged', sessionId));
     const sniff = networkSniffer();
-    terminal.on('output', (text) => troubles.cutOff && sniff(text) && troubles.noNetwork('terminal'));
+    terminal.on('output', (text) => troubles.isOffline && sniff(text) && troubles.noNetwork('terminal'));
     const number = Math.max(0, ...this.list(sessionId).map((each) => each.number)) + 1;
     this.#byId.set(id, { sessionId, number, terminal });
     if (!this.#watches.has(sessionId)) void this.#watchBusy(sessionId);
-    this.changes.announce('terminal', sessionId);
+    this.events.emit('terminalsChanged', sessionId);
     return id;
   }
 
-  /** Ending `podman exec` leaves its processes running, so they are ended from inside. */
+  /** Closing a terminal may leave its processes running, so they are ended from inside. */
   async close(id: string): Promise<void> {
     const sandbox = this.sandboxes.of(this.get(id).sessionId);
     this.#drop(id);
     if (sandbox.state.kind === 'paused') await sandbox.start();
     if (sandbox.state.kind !== 'ready') return;
-    await sandbox.handle.call('terminal.end', { job: id }, z.null()).catch(logged(`Ending ${id}`));
+    await sandbox.handle.call('terminal.end', { job: id }).catch(logged(`Ending ${id}`));
   }
 
   /** A busy command keeps its sandbox awake. */
@@ -97,7 +99,7 @@ export class Terminals {
     try {
       const { handle, holds } = this.sandboxes.of(sessionId);
       const options = { background: true, signal: watch.signal };
-      for await (const _ of handle.messages('terminal.watchBusy', null, z.null(), options))
+      for await (const _ of handle.messages('terminal.watchBusy', null, options))
         holds.note({ type: 'activity' });
     } catch {
       // The last terminal was closed, or the guest is gone and the next one starts a new watch.
@@ -110,7 +112,7 @@ export class Terminals {
     this.#byId.delete(id);
     if (this.list(sessionId).length === 0) this.#watches.get(sessionId)?.abort();
     terminal[Symbol.dispose]();
-    this.changes.announce('terminal', sessionId);
+    this.events.emit('terminalsChanged', sessionId);
   }
 
   [Symbol.dispose](): void {

@@ -1,34 +1,38 @@
-import { type Entry, toText } from '../checkpoints/tree.ts';
+import type { TurnRecords } from '../agent/turnRecords.ts';
 import { messageOf } from '../common/errors.ts';
+import { toText } from '../common/fileNames.ts';
+import { OutputTail } from '../common/outputTail.ts';
+import type { CheckResult, DiffSize } from '../model/comparison.ts';
+import type { Entry } from '../protocol/snapshotTree.ts';
 import type { Handle } from '../sandbox/handle.ts';
-import type { CheckResult, DiffSize } from './comparison.ts';
-import type { Parts } from './parts.ts';
+import type { Snapshots } from '../snapshots/snapshots.ts';
 
 /** Past these, a file counts as changed but its lines are not counted. */
 const MAX_COUNTED_FILES = 1000;
 const MAX_EDITS = 3000;
 const CHECK_MINUTES = 15;
-const KEPT_OUTPUT_BYTES = 32 * 1024;
+const KEPT_OUTPUT_CHARS = 32 * 1024;
 
 const unlessFolder = (entry: Entry | null) => (entry?.kind === 'folder' ? null : entry);
 
-export async function changedFiles(
-  { snapshots }: Pick<Parts, 'snapshots'>,
-  fromTree: string,
-  toTree: string,
-) {
+export async function changedFiles(snapshots: Snapshots, fromTree: string, toTree: string) {
   return (await snapshots.compare(fromTree, toTree)).flatMap((difference) => {
     const [from, to] = [unlessFolder(difference.from), unlessFolder(difference.to)];
-    return from || to ? [{ path: toText(difference.way), from, to }] : [];
+    return from || to ? [{ path: toText(difference.path), from, to }] : [];
   });
 }
 
-export async function sizeOfDiff(parts: Parts, fromTree: string, toTree: string): Promise<DiffSize> {
+export async function sizeOfDiff(
+  snapshots: Snapshots,
+  records: TurnRecords,
+  fromTree: string,
+  toTree: string,
+): Promise<DiffSize> {
   const { diffLines } = await import('diff');
-  const files = await changedFiles(parts, fromTree, toTree);
+  const files = await changedFiles(snapshots, fromTree, toTree);
   const size = { files: files.length, added: 0, removed: 0 };
   const textOf = (entry: Entry | null) =>
-    !entry ? '' : entry.kind === 'file' ? parts.records.text(entry.ref) : null;
+    !entry ? '' : entry.kind === 'file' ? records.text(entry.ref) : null;
   const lines = (text: string) => text.match(/[^\n]*\n|[^\n]+/g)?.length ?? 0;
   for (const { from, to } of files.slice(0, MAX_COUNTED_FILES)) {
     const [before, after] = [await textOf(from), await textOf(to)];
@@ -49,18 +53,12 @@ export async function sizeOfDiff(parts: Parts, fromTree: string, toTree: string)
 /** Runs the project's `check` command. `CI` keeps test runners from watching for changes. */
 export async function runCheck(handle: Handle, command: string, signal: AbortSignal): Promise<CheckResult> {
   const late = AbortSignal.timeout(CHECK_MINUTES * 60_000);
-  let tail = Buffer.alloc(0);
-  const result = (passed: boolean, ending: string) => ({ passed, ending, output: tail.toString() });
+  const tail = new OutputTail(KEPT_OUTPUT_CHARS);
+  const result = (passed: boolean, ending: string) => ({ passed, ending, output: tail.text });
   try {
-    const code = await handle.run(
-      { argv: ['sh', '-c', command], env: { CI: '1' } },
-      {
-        signal: AbortSignal.any([signal, late]),
-        onOutput(chunk) {
-          tail = Buffer.concat([tail, chunk]).subarray(-KEPT_OUTPUT_BYTES);
-        },
-      },
-    );
+    const code = await handle.runKeepingTail({ argv: ['sh', '-c', command], env: { CI: '1' } }, tail, {
+      signal: AbortSignal.any([signal, late]),
+    });
     return result(code === 0, `It ended with exit code ${code}.`);
   } catch (error) {
     signal.throwIfAborted();

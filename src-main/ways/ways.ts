@@ -1,22 +1,51 @@
 import type { z } from 'zod';
-import { headline } from '../agent/clip.ts';
 import { BUILT_IN } from '../agent/external/presets.ts';
-import { answerer, type Crew } from '../agent/turn.ts';
+import type { Models } from '../agent/models.ts';
+import { chooseAgentAndModel } from '../agent/turn.ts';
+import type { TurnRecords } from '../agent/turnRecords.ts';
+import type { Attachments } from '../chat/attachments.ts';
+import type { Chat } from '../chat/chat.ts';
+import type { Checkpoints } from '../checkpoints/checkpoints.ts';
 import type { Consent } from '../checkpoints/inPlace.ts';
+import { titleFrom } from '../common/clip.ts';
 import { BerthError } from '../common/errors.ts';
 import { logged } from '../common/log.ts';
 import { Queue } from '../common/queue.ts';
-import { isUp } from '../sandbox/state.ts';
-import { removeSession } from '../sessions/remove.ts';
+import type { Deletion } from '../deletion/deletion.ts';
+import {
+  type Comparison,
+  type ComparisonKind,
+  isOver,
+  newWay,
+  type Way,
+  type waysSchema,
+} from '../model/comparison.ts';
+import type { Events } from '../model/events.ts';
+import { isUp } from '../model/sandboxState.ts';
+import type { Pages } from '../preview/pages.ts';
+import type { Sandboxes } from '../sandbox/sandboxes.ts';
+import type { Snapshots } from '../snapshots/snapshots.ts';
+import type { SessionStore } from '../store/sessions.ts';
 import type { ComparisonStore } from '../store/ways.ts';
-import type { Workbench } from '../workbench.ts';
-import { type Comparison, isOver, type Kind, newWay, type Way, type waysSchema } from './comparison.ts';
 import { changedFiles } from './measure.ts';
-import type { Parts } from './parts.ts';
-import type { Runner } from './runner.ts';
+import type { WayRunner } from './runner.ts';
 
 const MAX_LISTED_FILES = 2000;
 const MAX_NAME_CHARS = 40;
+
+interface Needs {
+  sessions: SessionStore;
+  sandboxes: Sandboxes;
+  events: Events;
+  chat: Chat;
+  attachments: Attachments;
+  models: Models;
+  pages: Pages;
+  records: TurnRecords;
+  snapshots: Snapshots;
+  checkpoints: Checkpoints;
+  deletion: Deletion;
+}
 
 /** What the user does with comparisons: begins them, keeps a way, clears them away. */
 export class Ways {
@@ -25,15 +54,15 @@ export class Ways {
   readonly #pending = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly parts: Parts,
+    private readonly needs: Needs,
     private readonly store: ComparisonStore,
-    private readonly runner: Runner,
+    private readonly runner: WayRunner,
   ) {
-    const { sessions, changes } = parts;
+    const { sessions, events } = needs;
     const tidy = (id: string) =>
       this.#step(id, () => this.#tidy(id)).catch(logged(`Clearing the ways of ${id}`));
-    changes.on('change', ({ topic, sessionId: id }) => {
-      if (topic !== 'sessions' || !id || sessions.has(id)) return;
+    events.on('sessionChanged', (id) => {
+      if (sessions.has(id)) return;
       const owner = store.find(id)?.comparison.sessionId;
       if (owner || sessions.all().some(({ helperOf }) => helperOf === id)) void tidy(owner ?? id);
     });
@@ -53,8 +82,13 @@ export class Ways {
 
   /** Makes a session's comparisons and its hidden forks agree: neither stays without the other. */
   async #tidy(id: string): Promise<void> {
-    const { sessions } = this.parts;
-    for (const each of this.store.all().filter(({ sessionId }) => sessionId === id)) {
+    const { sessions } = this.needs;
+    const comparisons = this.store.all().filter(({ sessionId }) => sessionId === id);
+    // A record that cannot be read is not one that is gone.
+    const involved = [id, ...comparisons.flatMap(({ ways }) => ways.map((way) => way.id))];
+    if (sessions.unreadable().some((each) => involved.includes(each))) return;
+    if (sessions.has(id) && this.store.unreadable.has(id)) return;
+    for (const each of comparisons) {
       const ways = each.ways.filter((way) => sessions.has(id) && sessions.has(way.id));
       if (ways.length === 0) this.store.remove(id, each.kind);
       else if (ways.length < each.ways.length) this.store.put({ ...each, ways });
@@ -63,18 +97,16 @@ export class Ways {
     await Promise.all(
       strays.map((each) => {
         this.runner.forget(each.id);
-        return removeSession(this.parts as Workbench, each.id, true).catch(
-          logged(`Removing the way ${each.id}`),
-        );
+        return this.needs.deletion.remove(each.id, true).catch(logged(`Removing the way ${each.id}`));
       }),
     );
   }
 
-  get(id: string, kind: Kind) {
+  get(id: string, kind: ComparisonKind) {
     const comparison = this.store.get(id, kind);
     if (!comparison) return null;
     const ways = comparison.ways.map(({ message: _, ...way }) => way);
-    return { ...comparison, ways, check: this.parts.sessions.get(id).settings.check };
+    return { ...comparison, ways, check: this.needs.sessions.get(id).settings.check };
   }
 
   #way(id: string, wayId: string): Way {
@@ -84,7 +116,7 @@ export class Ways {
   }
 
   #requireOwn(id: string): void {
-    if (this.parts.sessions.get(id).helperOf)
+    if (this.needs.sessions.get(id).helperOf)
       throw new BerthError('conflict', 'A way cannot have ways of its own.', { fix: 'Keep it first.' });
   }
 
@@ -100,7 +132,7 @@ export class Ways {
   }
 
   async #fork(id: string, checkpoint: string, name: string): Promise<string> {
-    const { checkpoints, pages } = this.parts;
+    const { checkpoints, pages } = this.needs;
     const fork = await checkpoints.fork(id, { checkpoint, name, start: false, hidden: true });
     const shown = pages.context(id);
     if (shown) pages.show(fork.id, shown);
@@ -109,7 +141,7 @@ export class Ways {
 
   /** Sends one message several ways. Resolves once they are queued. */
   start(id: string, { ways: wanted, ...message }: z.infer<typeof waysSchema>): Promise<void> {
-    const { attachments, chat, checkpoints, sessions } = this.parts;
+    const { attachments, chat, checkpoints, sessions } = this.needs;
     return this.#open(id, async () => {
       this.#requireOwn(id);
       const text = message.text.trim();
@@ -123,7 +155,7 @@ export class Ways {
         throw new BerthError('conflict', 'The agent is still working.', { fix: 'Wait for it, or stop it.' });
       const plans = wanted.map((options) => ({
         options,
-        ...answerer(this.parts as Crew & Parts, id, options),
+        ...chooseAgentAndModel(this.needs, id, options),
       }));
       const files = await Promise.all(
         message.attachments.map(async (each) => ({
@@ -132,7 +164,7 @@ export class Ways {
         })),
       );
 
-      const title = headline(text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, ' '), MAX_NAME_CHARS);
+      const title = titleFrom(text, MAX_NAME_CHARS);
       const base = await checkpoints.take(id, title ? `Before the ways of “${title}”` : 'Before the ways');
       if (title && sessions.get(id).nameIsGenerated)
         sessions.update(id, { name: title, nameIsGenerated: false });
@@ -164,7 +196,7 @@ export class Ways {
       this.#requireOwn(id);
       const shown = this.store.get(id, 'before');
       if (shown?.base.id === checkpoint) return shown;
-      const base = this.parts.checkpoints.list(id).find((each) => each.id === checkpoint);
+      const base = this.needs.checkpoints.list(id).find((each) => each.id === checkpoint);
       if (!base) throw new BerthError('not-found', 'That checkpoint is no longer kept.');
       const way = newWay(await this.#fork(id, checkpoint, 'Before'), 'Before');
       return { sessionId: id, kind: 'before', text: '', base, ways: [way] };
@@ -184,14 +216,14 @@ export class Ways {
 
   async checkAgain(id: string, wayId: string): Promise<void> {
     this.#way(id, wayId);
-    await this.parts.sandboxes.of(wayId).start();
+    await this.needs.sandboxes.of(wayId).start();
     if (this.#way(id, wayId).phase !== 'done') throw new BerthError('conflict', 'This way has not finished.');
-    this.runner.weigh(wayId);
+    this.runner.measure(wayId);
   }
 
   /** For a window that shows them: wakes the ways that fell asleep, as far as the limit allows. */
-  async wake(id: string, kind: Kind): Promise<void> {
-    const { sandboxes, sessions } = this.parts;
+  async wake(id: string, kind: ComparisonKind): Promise<void> {
+    const { sandboxes, sessions } = this.needs;
     const ways = this.store.get(id, kind)?.ways ?? [];
     if (ways.some(({ phase }) => phase === 'queued')) return;
     // The paused ones first, or a stopped one would have them stopped to make room.
@@ -202,8 +234,8 @@ export class Ways {
   }
 
   /** A side is `start`, the session itself for its present, or one of its ways. */
-  async #treeOf(id: string, kind: Kind, side: string): Promise<string> {
-    const { sandboxes, records } = this.parts;
+  async #treeOf(id: string, kind: ComparisonKind, side: string): Promise<string> {
+    const { sandboxes, records } = this.needs;
     const comparison = this.store.get(id, kind);
     if (!comparison) throw new BerthError('not-found', 'There is nothing to compare any more.');
     if (side === 'start') return comparison.base.tree;
@@ -211,18 +243,18 @@ export class Ways {
       const way = this.#way(id, side);
       if (kind === 'before' || way.message) return comparison.base.tree;
     }
-    return sandboxes.of(side).upkeep((handle) => records.take(side, handle));
+    return sandboxes.of(side).runJob((handle) => records.take(side, handle));
   }
 
   /** What differs between two sides as they are now. */
-  async diff(id: string, kind: Kind, from: string, to: string) {
+  async diff(id: string, kind: ComparisonKind, from: string, to: string) {
     const [fromTree, toTree] = await Promise.all([this.#treeOf(id, kind, from), this.#treeOf(id, kind, to)]);
-    const files = await changedFiles(this.parts, fromTree, toTree);
+    const files = await changedFiles(this.needs.snapshots, fromTree, toTree);
     return { total: files.length, files: files.slice(0, MAX_LISTED_FILES) };
   }
 
   affected(id: string, wayId: string) {
-    return this.parts.checkpoints.affectedByAdopting(id, this.#way(id, wayId).id);
+    return this.needs.checkpoints.affectedByAdopting(id, this.#way(id, wayId).id);
   }
 
   /** Makes a way the session's state, and clears all ways away. If that fails, they all stay. */
@@ -235,7 +267,7 @@ export class Ways {
           fix: 'Wait for it, or stop it.',
         });
       await this.#yieldPlaces(id, wayId);
-      const { notices } = await this.parts.checkpoints.adopt(id, wayId, consent);
+      const { notices } = await this.needs.checkpoints.adopt(id, wayId, consent);
       this.store.remove(id, 'ways');
       await this.#tidy(id);
       return { notices };
@@ -244,14 +276,14 @@ export class Ways {
 
   /** Keep needs the session and the kept way running, and the other ways may have taken their places. */
   async #yieldPlaces(id: string, kept: string): Promise<void> {
-    const { sandboxes, sessions } = this.parts;
+    const { sandboxes, sessions } = this.needs;
     if ([id, kept].every((each) => isUp(sessions.get(each).state))) return;
     const ways = this.store.get(id, 'ways')?.ways.filter((way) => way.id !== kept) ?? [];
     for (const way of ways) if (way.phase === 'queued') await this.runner.stop(way.id);
-    await Promise.all(ways.filter(isOver).map((way) => sandboxes.of(way.id).rest(() => 'paused')));
+    await Promise.all(ways.filter(isOver).map((way) => sandboxes.of(way.id).sleep(() => 'paused')));
   }
 
-  discard(id: string, kind: Kind): Promise<void> {
+  discard(id: string, kind: ComparisonKind): Promise<void> {
     return this.#step(id, () => {
       this.store.remove(id, kind);
       return this.#tidy(id);

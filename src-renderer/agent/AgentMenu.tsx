@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { ChevronDown, Download, Settings, ShieldQuestion } from 'lucide-react';
-import type { Choice } from '../../src-main/agent/items.ts';
+import type { Choice } from '../../src-main/model/message.ts';
 import { api, type Session } from '../api/client.ts';
 import { runCommand, useCommands } from '../commands/registry.ts';
 import { Button } from '../ui/Button.tsx';
@@ -22,7 +22,7 @@ export function AgentMenu({ session, chat, models }: { session: Session; chat: C
     .slice(0, MAX_MODELS);
   const choose = (change: Choice) =>
     attempt(() => api.agent.choose.mutate({ id, choice: { ...chat.choice, ...change } }));
-  const allowed = chat.allowed?.network === (session.onlineUntil ? 'online' : session.network);
+  const allowed = chat.allowed?.network === session.networkNow;
   const askAgain = () => attempt(() => api.agent.askAgain.mutate({ id }));
   const install = () => attempt(() => agent && installAgent(session, agent));
   const builtIn = agent === models.choices[0];

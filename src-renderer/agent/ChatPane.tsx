@@ -1,9 +1,13 @@
+import type { ComponentType } from 'react';
+import type { BesideSendProps } from './Composer.tsx';
 import './agent.css';
 import { ArrowDown, GitCompareArrows, MessageSquare, RotateCw, Undo2 } from 'lucide-react';
 import { type DragEvent, useEffect, useRef, useState } from 'react';
-import { api, problemOf, type Session } from '../api/client.ts';
+import { api, type Session } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { AgentAtWork, Now } from '../checkpoints/Timeline.tsx';
 import { useCommands } from '../commands/registry.ts';
+import { focusComposer } from '../draft/draft.ts';
 import { Button, IconButton, Spinner } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
 import { ProblemState } from '../ui/states.tsx';
@@ -11,7 +15,6 @@ import { attempt } from '../ui/toasts.tsx';
 import { attach, reviewTurn, undoTurn } from './actions.tsx';
 import { ChatRow } from './ChatRow.tsx';
 import { Composer } from './Composer.tsx';
-import { focusComposer } from './draft.ts';
 import { Intro } from './Intro.tsx';
 import { Queued } from './Queued.tsx';
 import { formatDuration } from './TurnEnd.tsx';
@@ -58,7 +61,13 @@ function Older({ load }: { load(): Promise<void> }) {
   );
 }
 
-export function ChatPane({ session }: { session: Session }) {
+export function ChatPane({
+  session,
+  BesideSend,
+}: {
+  session: Session;
+  BesideSend: ComponentType<BesideSendProps>;
+}) {
   const { id } = session;
   const scroller = useRef<HTMLDivElement>(null);
   const atEnd = useRef(true);
@@ -180,7 +189,14 @@ export function ChatPane({ session }: { session: Session }) {
         )}
       </div>
       <Queued id={id} queue={chat.queue} />
-      <Composer session={session} chat={chat} models={models} onFiles={addFiles} onSent={toEnd} />
+      <Composer
+        session={session}
+        chat={chat}
+        models={models}
+        onFiles={addFiles}
+        onSent={toEnd}
+        BesideSend={BesideSend}
+      />
       {dropping && (
         <div className="chat-drop">Drop to attach, up to {formatBytes(models.attachments.maxBytes)} each</div>
       )}

@@ -1,17 +1,17 @@
 import { AppWindow, Brain, Circle, CircleCheck, CircleDot, Info } from 'lucide-react';
 import { lazy, memo, Suspense } from 'react';
-import type { ShownRow } from '../../src-main/agent/items.ts';
+import type { ShownRow } from '../../src-main/model/chat.ts';
 import { remember } from '../api/remembered.ts';
 import { ARTIFACT_FACES, showArtifact } from '../artifacts/hasArtifacts.ts';
 import { Mark } from '../checkpoints/Timeline.tsx';
-import { showTab } from '../shell/navigation.ts';
+import { showTab } from '../navigation/navigation.ts';
 import { Button } from '../ui/Button.tsx';
 import { Chips } from './Chips.tsx';
 import { Fold } from './Fold.tsx';
 import { ToolCard } from './ToolCard.tsx';
 import { TurnEnd } from './TurnEnd.tsx';
 
-const Markdown = lazy(() => import('./Markdown.tsx'));
+const Markdown = lazy(() => import('../markdown/Markdown.tsx'));
 
 const STEPS = {
   pending: { Icon: Circle, label: 'To do' },

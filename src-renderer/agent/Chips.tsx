@@ -11,12 +11,12 @@ import {
 } from 'lucide-react';
 import { Popover } from 'radix-ui';
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../src-main/agent/attachments.ts';
-import type { Reference } from '../../src-main/agent/references.ts';
+import type { Attachment } from '../../src-main/model/message.ts';
+import type { Reference } from '../../src-main/model/references.ts';
 import { openFile } from '../files/open.ts';
+import { usePicture } from '../markdown/picture.ts';
 import { Button } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
-import { usePicture } from './picture.ts';
 
 const baseName = (path: string) => path.split('/').at(-1);
 

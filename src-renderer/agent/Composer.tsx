@@ -1,23 +1,39 @@
+import type { ComponentType } from 'react';
+import type { Choice } from '../../src-main/model/message.ts';
 import './composer.css';
 import { useMutation } from '@tanstack/react-query';
 import { ArrowUp, Paperclip, Square } from 'lucide-react';
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from 'react';
-import { api, problemOf, type Session } from '../api/client.ts';
+import { api, type Session } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { runCommand, useCommands } from '../commands/registry.ts';
+import {
+  addToDraft,
+  changeDraft,
+  type Draft,
+  EMPTY_DRAFT,
+  useDraft,
+  useFocusRequests,
+} from '../draft/draft.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { formatBytes } from '../ui/format.ts';
 import { ProblemNotice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { WaysButton } from '../ways/WaysButton.tsx';
 import { AgentMenu } from './AgentMenu.tsx';
 import { useUploads } from './actions.tsx';
 import { Chips } from './Chips.tsx';
-import { addToDraft, changeDraft, type Draft, EMPTY_DRAFT, useDraft, useFocusWishes } from './draft.ts';
 import { useMentions } from './mentions.tsx';
 import { allowNotifications } from './notifications.ts';
 import type { ChatView, Models } from './useChat.ts';
 
+/** What another feature's button beside Send is told. */
+export interface BesideSendProps extends Pick<Props, 'session' | 'models'> {
+  choice: Choice;
+  disabled: boolean;
+}
+
 interface Props {
+  BesideSend: ComponentType<BesideSendProps>;
   session: Session;
   chat: ChatView;
   models: Models;
@@ -25,7 +41,7 @@ interface Props {
   onSent(): void;
 }
 
-export function Composer({ session, chat, models, onFiles, onSent }: Props) {
+export function Composer({ session, chat, models, onFiles, onSent, BesideSend }: Props) {
   const { id } = session;
   const [draft] = useDraft(id);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -80,7 +96,7 @@ export function Composer({ session, chat, models, onFiles, onSent }: Props) {
     if (draft.text) box.current.style.height = `${box.current.scrollHeight}px`;
   }, [draft.text]);
   // A frame later, because the pane may only just be opening.
-  useEffect(() => useFocusWishes.subscribe(() => requestAnimationFrame(() => box.current?.focus())), []);
+  useEffect(() => useFocusRequests.subscribe(() => requestAnimationFrame(() => box.current?.focus())), []);
   useCommands([
     {
       id: 'agent.stop',
@@ -165,7 +181,7 @@ export function Composer({ session, chat, models, onFiles, onSent }: Props) {
           <AgentMenu session={session} chat={chat} models={models} />
           <span className="grow" />
           {!working && !session.helperOf && (
-            <WaysButton session={session} choice={chat.choice} models={models} disabled={uploading} />
+            <BesideSend session={session} choice={chat.choice} models={models} disabled={uploading} />
           )}
           {working && (
             <IconButton className="composer-stop" icon={Square} label="Stop" keys="Mod+." onClick={stop} />

@@ -7,7 +7,7 @@ import { Empty } from '../ui/states.tsx';
 /** What the chat shows before its first message. */
 export function Intro({ session, ready }: { session: Session; ready: boolean }) {
   if (ready) {
-    const free = !session.inPlace && session.network !== 'online' && !session.onlineUntil;
+    const free = !session.inPlace && session.networkNow !== 'online';
     const text = free
       ? 'The agent works in a private copy with no network, so it need not ask. Review or undo any turn.'
       : `The agent ${session.inPlace ? 'edits your own folder' : 'has the network'}, so it asks before commands. Review or undo any turn.`;

@@ -1,8 +1,9 @@
 import { useMutation } from '@tanstack/react-query';
 import { FlaskConical, List, Radar } from 'lucide-react';
 import { useRef } from 'react';
-import type { AgentSettings } from '../../src-main/agent/settings.ts';
-import { api, type Outputs, problemOf, queryClient, trpc } from '../api/client.ts';
+import type { AgentSettings } from '../../src-main/model/agentSettings.ts';
+import { api, type Outputs, queryClient, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button } from '../ui/Button.tsx';
 import { Select } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';

@@ -1,8 +1,8 @@
 import { Clock, Pencil, X } from 'lucide-react';
 import { api } from '../api/client.ts';
+import { changeDraft, focusComposer } from '../draft/draft.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { changeDraft, focusComposer } from './draft.ts';
 import type { ChatView } from './useChat.ts';
 
 /** The messages that wait for their turn. */

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from 'react';
-import { problemOf } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Field, Input } from '../ui/form.tsx';
 
 interface Props extends Omit<ComponentProps<typeof Input>, 'onChange'> {

@@ -11,8 +11,8 @@ import {
 } from 'lucide-react';
 import { lazy, Suspense } from 'react';
 import { create } from 'zustand';
-import type { RowOf } from '../../src-main/agent/items.ts';
 import type { Answer } from '../../src-main/agent/permissions.ts';
+import type { RowOf } from '../../src-main/model/chat.ts';
 import { api } from '../api/client.ts';
 import { useCommands } from '../commands/registry.ts';
 import { Button, Spinner, Tip } from '../ui/Button.tsx';

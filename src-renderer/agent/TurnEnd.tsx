@@ -1,5 +1,5 @@
 import { CircleStop, GitCompareArrows, Redo2, Undo2 } from 'lucide-react';
-import type { RowOf } from '../../src-main/agent/items.ts';
+import type { RowOf } from '../../src-main/model/chat.ts';
 import { api } from '../api/client.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button, IconButton } from '../ui/Button.tsx';

@@ -1,13 +1,15 @@
 import { create } from 'zustand';
-import type { Undone } from '../../src-main/agent/items.ts';
-import { api, fetchBytes, ProblemError, type Session } from '../api/client.ts';
+import type { Undone } from '../../src-main/model/chat.ts';
+import { api, type Session } from '../api/client.ts';
+import { fetchBytes } from '../api/connection.ts';
+import { ProblemError } from '../api/problem.ts';
 import { remember } from '../api/remembered.ts';
-import { showTab } from '../shell/navigation.ts';
+import { changeDraft } from '../draft/draft.ts';
+import { showTab } from '../navigation/navigation.ts';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { count, formatBytes } from '../ui/format.ts';
 import { Notice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
-import { changeDraft } from './draft.ts';
 import type { Models } from './useChat.ts';
 
 /** By session: an earlier turn that is shown in place of the last one. */

@@ -3,7 +3,7 @@ import { useEffect, useRef } from 'react';
 import { type Outputs, trpc } from '../api/client.ts';
 import { desktop } from '../api/launch.ts';
 import { recall, remember } from '../api/remembered.ts';
-import { selectSession, useSelectedSession } from '../shell/navigation.ts';
+import { selectSession, useSelectedSession } from '../navigation/navigation.ts';
 import { toast } from '../ui/toasts.tsx';
 
 type Activity = Outputs['agent']['activity'][number];
@@ -26,9 +26,9 @@ export function notifyIfAway(session: { id: string; name: string }, body: string
     new Notification(session.name, { body, tag: session.id }).onclick = onClick;
 }
 
-function newsOf(before: Activity | undefined, { state, last }: Activity): string | null {
+function announcementOf(before: Activity | undefined, { state, last }: Activity): string | null {
   if (state === 'asking' && before?.state !== 'asking') return 'needs an answer';
-  // A session that is new with turns behind it is a fork, and those are no news.
+  // A session that is new with turns behind it is a fork. Its copied turns are not announced.
   if (!before || !last || last.seq <= (before.last?.seq ?? 0) || last.outcome === 'stopped') return null;
   return last.outcome === 'done' ? 'has finished' : 'has failed';
 }
@@ -42,22 +42,22 @@ export function useAgentNotifications(): void {
     for (const now of all ?? []) {
       const { id, name, last } = now;
       if (id === selected && last && recall(seenKey(id), 0) !== last.seq) remember(seenKey(id), last.seq);
-      const news =
+      const announcement =
         known.current &&
-        newsOf(
+        announcementOf(
           known.current.find((each) => each.id === id),
           now,
         );
       // Compare tells of its ways itself.
-      if (!news || now.helper) continue;
+      if (!announcement || now.helper) continue;
       const show = () => {
         selectSession(id);
         remember('panel/chat/open', true);
         window.focus();
       };
       if (id !== selected || !recall('panel/chat/open', true))
-        toast(`“${name}” ${news}.`, { label: 'Show', run: show });
-      notifyIfAway({ id, name }, `The agent ${news}.`, show);
+        toast(`“${name}” ${announcement}.`, { label: 'Show', run: show });
+      notifyIfAway({ id, name }, `The agent ${announcement}.`, show);
     }
     known.current = all;
   }, [all, selected]);

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import type { ChatState, ShownRow } from '../../src-main/agent/items.ts';
+import type { ChatState, ShownRow } from '../../src-main/model/chat.ts';
 import { api, trpc } from '../api/client.ts';
 
 /** While the user is at the end, older rows leave the page. Scrolling up fetches them again. */

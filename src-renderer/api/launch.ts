@@ -15,5 +15,3 @@ export const launchFolder = given.get('folder');
 
 /** Present in the desktop app only. */
 export const desktop = (window as { berthDesktop?: DesktopBridge }).berthDesktop;
-
-export { isMac } from '../ui/platform.ts';

@@ -8,8 +8,11 @@ const useValues = create<Record<string, unknown>>(() => ({}));
 const unsaved = new Set<string>();
 let timer: number | undefined;
 
+let loaded: Promise<void> | undefined;
+
 /** Resolves once what was remembered is there. Nothing that reads it renders before. */
-export const rememberedLoaded = api.app.preferences.query().then((values) => useValues.setState(values));
+export const loadRemembered = (): Promise<void> =>
+  (loaded ??= api.app.preferences.query().then((values) => useValues.setState(values)));
 
 function save(): void {
   clearTimeout(timer);

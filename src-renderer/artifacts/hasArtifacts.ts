@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { FileText, Globe, Image, ListChecks } from 'lucide-react';
 import { trpc } from '../api/client.ts';
 import { remember } from '../api/remembered.ts';
-import { showTab } from '../shell/navigation.ts';
+import { showTab } from '../navigation/navigation.ts';
 
 export const ARTIFACT_FACES = {
   report: { icon: FileText, label: 'Report' },

@@ -1,9 +1,9 @@
 import './awake.css';
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { api, type Session } from '../api/client.ts';
+import { useTab } from '../navigation/navigation.ts';
 import { noteInput, onInput } from '../sandbox/input.ts';
 import { SettingsDialog } from '../settings/SettingsDialog.tsx';
-import { useTab } from '../shell/navigation.ts';
 import { useDialogIs } from '../ui/Dialog.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
 import { StillThere } from './StillThere.tsx';

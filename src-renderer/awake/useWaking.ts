@@ -1,8 +1,8 @@
 import { useEffect, useRef } from 'react';
 import type { Session } from '../api/client.ts';
 import { recall } from '../api/remembered.ts';
+import { useTab } from '../navigation/navigation.ts';
 import { startSandbox } from '../sandbox/actions.ts';
-import { useTab } from '../shell/navigation.ts';
 
 const isAsleep = ({ status, state }: Session) =>
   status === 'active' && ['paused', 'stopped', 'unprepared'].includes(state);

@@ -1,5 +1,5 @@
 import { Flag, GitFork, MessageSquare, RotateCcw } from 'lucide-react';
-import { problemOf } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, useCloseDialog } from '../ui/Dialog.tsx';
 import { formatBytes, formatMoment } from '../ui/format.ts';

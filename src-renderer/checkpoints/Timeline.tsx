@@ -1,9 +1,9 @@
 import './checkpoints.css';
 import { Flag, GitFork, History, Redo2, RotateCcw } from 'lucide-react';
 import { createContext, use } from 'react';
-import type { RowOf } from '../../src-main/agent/items.ts';
-import { changeDraft } from '../agent/draft.ts';
+import type { RowOf } from '../../src-main/model/chat.ts';
 import { useCommands } from '../commands/registry.ts';
+import { changeDraft } from '../draft/draft.ts';
 import { Button, IconButton, Spinner } from '../ui/Button.tsx';
 import { openDialog } from '../ui/Dialog.tsx';
 import { formatMoment } from '../ui/format.ts';

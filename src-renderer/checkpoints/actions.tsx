@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { create } from 'zustand';
 import { api, type Outputs, trpc } from '../api/client.ts';
-import { selectSession } from '../shell/navigation.ts';
+import { selectSession } from '../navigation/navigation.ts';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';

@@ -1,8 +1,8 @@
 import { Command as Cmdk } from 'cmdk';
 import { useState } from 'react';
 import { DialogTitle, Modal, useCloseDialog } from '../ui/Dialog.tsx';
+import { describeKeys } from '../ui/keys.ts';
 import { attempt } from '../ui/toasts.tsx';
-import { describeKeys } from './keys.ts';
 import { availableCommands } from './registry.ts';
 
 /** Every word that is typed must be in the title. Looser matching buries the command that was meant. */

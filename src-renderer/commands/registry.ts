@@ -1,9 +1,10 @@
 import type { LucideIcon } from 'lucide-react';
 import { type RefObject, useEffect, useRef } from 'react';
-import { desktop, isMac } from '../api/launch.ts';
+import { desktop } from '../api/launch.ts';
 import { isDialogOpen } from '../ui/Dialog.tsx';
+import { type KeyPress, matchesKeys } from '../ui/keys.ts';
+import { isMac } from '../ui/platform.ts';
 import { attempt } from '../ui/toasts.tsx';
-import { type KeyPress, matchesKeys } from './keys.ts';
 
 export interface Command {
   id: string;

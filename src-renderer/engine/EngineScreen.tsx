@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Cpu, RefreshCw } from 'lucide-react';
 import { useRef } from 'react';
-import { api, problemOf, trpc } from '../api/client.ts';
+import { api, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button } from '../ui/Button.tsx';
 import { Empty, ProblemNotice, ProblemState } from '../ui/states.tsx';
 

@@ -1,9 +1,9 @@
 import { ListOrdered, MessageSquarePlus, WrapText } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
-import type { MAX_REFERENCE_CHARS } from '../../src-main/agent/references.ts';
-import { addToDraft } from '../agent/draft.ts';
+import type { MAX_REFERENCE_CHARS } from '../../src-main/model/references.ts';
 import { useRemembered } from '../api/remembered.ts';
 import { useCommands } from '../commands/registry.ts';
+import { addToDraft } from '../draft/draft.ts';
 import { Button, Tip } from '../ui/Button.tsx';
 import { themeValue, useDark } from '../ui/scheme.ts';
 import { toast } from '../ui/toasts.tsx';

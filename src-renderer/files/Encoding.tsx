@@ -6,7 +6,8 @@ import { useCommands } from '../commands/registry.ts';
 import { Button } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Segmented, Select } from '../ui/form.tsx';
-import { type Buffer, isDirty, reopenBuffer, saveBuffer } from './buffers.ts';
+import { type Buffer, isDirty } from './buffers.ts';
+import { buffers } from './windowBuffers.ts';
 
 interface Props {
   buffer: Buffer;
@@ -20,8 +21,8 @@ function EncodingDialog({ buffer, encoding, names }: Props & { names: Record<str
   const [how, setHow] = useState<'reopen' | 'convert'>(dirty ? 'convert' : 'reopen');
   const run = async () =>
     void (await (how === 'reopen'
-      ? reopenBuffer(id, path, chosen)
-      : saveBuffer(id, path, { convertTo: chosen })));
+      ? buffers.reopen(id, path, chosen)
+      : buffers.save(id, path, { convertTo: chosen })));
   return (
     <Dialog
       title="Change the encoding"

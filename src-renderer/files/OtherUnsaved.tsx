@@ -4,13 +4,15 @@ import { Button } from '../ui/Button.tsx';
 import { confirm } from '../ui/Dialog.tsx';
 import { Notice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { type Buffer, switchBuffer } from './buffers.ts';
-import { isOwnVersion } from './unsaved.ts';
+import type { Buffer } from './buffers.ts';
+import { buffers, unsavedTexts } from './windowBuffers.ts';
 
 /** Offers unsaved text of this file that was typed in another window, which may be closed by now. */
 export function OtherUnsaved({ buffer: { id, path } }: { buffer: Buffer }) {
   const { data: versions = [] } = useQuery(trpc.files.unsavedVersions.queryOptions({ id }));
-  const others = versions.filter((each) => each.path === path && !isOwnVersion(id, path, each.version));
+  const others = versions.filter(
+    (each) => each.path === path && !unsavedTexts.isOwnVersion(id, path, each.version),
+  );
   const [other] = others;
   if (!other) return null;
   const { version } = other;
@@ -26,12 +28,12 @@ export function OtherUnsaved({ buffer: { id, path } }: { buffer: Buffer }) {
         id,
         path,
         unsaved: null,
-        succession: { version, replaces: [version] },
+        versions: { version, replaces: [version] },
       });
   }
   const actions = (
     <>
-      <Button small onClick={() => attempt(() => switchBuffer(id, path, version))}>
+      <Button small onClick={() => attempt(() => buffers.switchTo(id, path, version))}>
         Switch to it
       </Button>
       <Button small onClick={() => attempt(drop)}>

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Command } from 'cmdk';
 import { useEffect, useState } from 'react';
-import { problemOf, trpc } from '../api/client.ts';
+import { trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { DialogTitle, Modal, useCloseDialog } from '../ui/Dialog.tsx';
 import { FileIcon } from './FileIcon.tsx';
 import { editorsOf, openFile } from './open.ts';

@@ -3,7 +3,7 @@ import { FileWarning } from 'lucide-react';
 import { useMemo } from 'react';
 import Markdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
-import { fetchBytes } from '../api/client.ts';
+import { fetchBytes } from '../api/connection.ts';
 import { Empty } from '../ui/states.tsx';
 import type { Buffer } from './buffers.ts';
 import { openFile } from './open.ts';

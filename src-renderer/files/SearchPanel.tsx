@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { CaseSensitive, Regex } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
-import { problemOf, trpc } from '../api/client.ts';
+import { trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { IconButton } from '../ui/Button.tsx';
 import { Input } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';

@@ -1,22 +1,17 @@
 import { useState } from 'react';
-import { api, fetchBytes, ProblemError, problemOf } from '../api/client.ts';
+import { api } from '../api/client.ts';
+import { fetchBytes } from '../api/connection.ts';
+import { ProblemError, problemOf } from '../api/problem.ts';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Checkbox, Field, Input } from '../ui/form.tsx';
 import { count } from '../ui/format.ts';
 import { Notice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
-import {
-  bufferOf,
-  buffersOf,
-  closeBuffer,
-  isDirty,
-  moveBuffers,
-  revertBuffer,
-  saveBuffer,
-} from './buffers.ts';
+import { isDirty } from './buffers.ts';
 import { changeTabs, type EditorTab, openFile, tabKey } from './open.ts';
 import { isWithin, joinPath, nameOf, readable } from './paths.ts';
 import { refresh } from './useWatch.ts';
+import { buffers } from './windowBuffers.ts';
 
 const MAX_DROPPED_FILES = 5000;
 
@@ -80,10 +75,11 @@ export async function createEntry(id: string, parent: string, folder: boolean): 
 
 export async function moveEntry(id: string, from: string, to: string): Promise<void> {
   const renamed = (path: string) => (isWithin(path, from) ? to + path.slice(from.length) : path);
-  const open = buffersOf(id)
+  const open = buffers
+    .ofSession(id)
     .map(({ path }) => path)
     .filter((path) => isWithin(path, from));
-  await moveBuffers(id, open, renamed, async () => {
+  await buffers.move(id, open, renamed, async () => {
     await api.files.move.mutate({ id, from, to });
     changeTabs(id, (tab) => ({ ...tab, path: renamed(tab.path) }));
   });
@@ -104,7 +100,7 @@ function DeleteDialog({ id, path, folder }: { id: string; path: string; folder: 
   // Asked apart, so that a double click on Delete cannot answer it.
   const [agreed, setAgreed] = useState(false);
   const name = readable(nameOf(path));
-  const isGone = (each: string) => isWithin(each, path) && !isDirty(bufferOf(id, each));
+  const isGone = (each: string) => isWithin(each, path) && !isDirty(buffers.get(id, each));
   async function run() {
     let discard: number | null;
     try {
@@ -115,11 +111,11 @@ function DeleteDialog({ id, path, folder }: { id: string; path: string; folder: 
       return false;
     }
     changeTabs(id, (tab) => (isGone(tab.path) ? null : tab));
-    for (const buffer of buffersOf(id)) if (isGone(buffer.path)) closeBuffer(id, buffer.path);
+    for (const buffer of buffers.ofSession(id)) if (isGone(buffer.path)) buffers.close(id, buffer.path);
     if (discard !== null)
       toast(`Deleted ${name}`, { label: 'Undo', run: () => api.git.undoDiscard.mutate({ id, discard }) });
   }
-  const dirty = buffersOf(id).some((buffer) => isWithin(buffer.path, path) && isDirty(buffer));
+  const dirty = buffers.ofSession(id).some((buffer) => isWithin(buffer.path, path) && isDirty(buffer));
   const what = `${folder ? 'The folder and all that is in it' : 'The file'} will be deleted.`;
   return (
     <Dialog
@@ -146,7 +142,7 @@ export const deleteEntry = (id: string, path: string, folder: boolean) =>
   openDialog(<DeleteDialog id={id} path={path} folder={folder} />);
 
 export async function closeTab(id: string, tab: EditorTab): Promise<void> {
-  if (!tab.diff && isDirty(bufferOf(id, tab.path))) {
+  if (!tab.diff && isDirty(buffers.get(id, tab.path))) {
     const title = `Close ${readable(nameOf(tab.path))} without saving?`;
     if (
       !(await confirm({
@@ -159,20 +155,21 @@ export async function closeTab(id: string, tab: EditorTab): Promise<void> {
       return;
   }
   changeTabs(id, (each) => (tabKey(each) === tabKey(tab) ? null : each));
-  if (!tab.diff) closeBuffer(id, tab.path);
+  if (!tab.diff) buffers.close(id, tab.path);
 }
 
 export async function saveAll(id: string): Promise<void> {
-  for (const { path } of buffersOf(id).filter(isDirty)) if (!(await saveBuffer(id, path))) openFile(id, path);
+  for (const { path } of buffers.ofSession(id).filter(isDirty))
+    if (!(await buffers.save(id, path))) openFile(id, path);
 }
 
 /** Saves the unsaved text beside the file, which stays as it is on disk. */
 export function keepBoth(id: string, path: string) {
   async function run(copy: string) {
-    const buffer = bufferOf(id, path);
+    const buffer = buffers.get(id, path);
     if (!buffer) return;
     await api.files.save.mutate({ id, path: copy, text: buffer.text, hash: null, encoding: 'utf-8' });
-    revertBuffer(id, path);
+    buffers.revert(id, path);
     openFile(id, copy);
   }
   const start = path.replace(/(?<=[^/])(\.[^./]*)?$/, '.mine$1');

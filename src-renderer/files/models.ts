@@ -1,5 +1,6 @@
-import { type Buffer, bufferKey, editBuffer, useBuffers } from './buffers.ts';
+import { type Buffer, bufferKey } from './buffers.ts';
 import { languageOf, monaco } from './monaco.ts';
+import { buffers } from './windowBuffers.ts';
 
 /** Monaco's side of a buffer: its undo history, cursor and scroll position. It goes when the buffer does. */
 interface Document {
@@ -23,7 +24,7 @@ export function documentOf({ id, path, text }: Buffer): Document {
   model.onDidChangeContent(() => {
     const before = document.text;
     document.text = contentOf(model);
-    if (document.text !== before) editBuffer(id, path, document.text);
+    if (document.text !== before) buffers.edit(id, path, document.text);
   });
   documents.set(bufferKey(id, path), document);
   return document;
@@ -51,9 +52,9 @@ function catchUp(document: Document, text: string): void {
   model.updateOptions({ trimAutoWhitespace: true });
 }
 
-useBuffers.subscribe((buffers) => {
+buffers.store.subscribe((open) => {
   for (const [key, document] of documents) {
-    const buffer = buffers[key];
+    const buffer = open[key];
     if (!buffer) {
       documents.delete(key);
       document.model.dispose();

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { recall, remember, useRemembered } from '../api/remembered.ts';
-import { showTab } from '../shell/navigation.ts';
+import { showTab } from '../navigation/navigation.ts';
 
 /** A tab of the editor: a file, or its staged or unstaged change. */
 export interface EditorTab {

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { ImageOff } from 'lucide-react';
 import { useState } from 'react';
-import { fetchBytes } from '../api/client.ts';
+import { fetchBytes } from '../api/connection.ts';
 import { formatBytes } from '../ui/format.ts';
 import { Empty } from '../ui/states.tsx';
 import { extensionOf, nameOf } from './paths.ts';

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { remember, useRemembered } from '../api/remembered.ts';
-import { showTab } from '../shell/navigation.ts';
+import { showTab } from '../navigation/navigation.ts';
 
 /** What the panel beside the editor shows. */
 export type SideView = 'tree' | 'search' | 'git';

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { CircleCheck, FilePen, Minus, Plus, Undo2 } from 'lucide-react';
 import type { Change } from '../../src-main/git/changes.ts';
-import { api, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Session, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { changeTabs, openFile } from '../files/open.ts';
 import { readable } from '../files/paths.ts';
 import { refresh } from '../files/useWatch.ts';

@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import { api, problemOf, type Session } from '../api/client.ts';
+import { api, type Session } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input, Segmented } from '../ui/form.tsx';
@@ -11,20 +12,26 @@ import { LandingList, type Plan, takenBackBy } from './LandingList.tsx';
 import { openGithub, useRemote } from './toolbar.ts';
 import './git.css';
 
-type Way = 'branch' | 'apply' | 'push';
+type LandingMethod = 'branch' | 'apply' | 'push';
 
-const LABELS: Record<Way, string> = {
+const LABELS: Record<LandingMethod, string> = {
   branch: 'Land as a branch',
   apply: 'Apply to my files',
   push: 'Land and push',
 };
 
 /** It works while the sandbox is down too. */
-export const openLandDialog = (session: Session, way: Way = 'branch') =>
-  openDialog(<LandDialog session={session} first={way} />);
+export const openLandDialog = (session: Session, method: LandingMethod = 'branch') =>
+  openDialog(<LandDialog session={session} first={method} />);
 
-function LandDialog({ session: { id, projectName, branch: own }, first }: { session: Session; first: Way }) {
-  const [way, setWay] = useState(first);
+function LandDialog({
+  session: { id, projectName, branch: own },
+  first,
+}: {
+  session: Session;
+  first: LandingMethod;
+}) {
+  const [method, setMethod] = useState(first);
   const [branch, setBranch] = useState(own ?? '');
   const [include, setInclude] = useState<string[]>([]);
   const [agreedTo, setAgreedTo] = useState('');
@@ -38,7 +45,7 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
     refetchOnWindowFocus: false,
   });
   const plan = planned.error ? undefined : planned.data;
-  const target = way === 'apply' ? null : branch.trim();
+  const target = method === 'apply' ? null : branch.trim();
   // Agreeing holds for the list that was shown, and for no other.
   const shown = JSON.stringify([plan?.stamp, target]);
   const replace = agreedTo === shown;
@@ -50,15 +57,15 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
     (takenBackBy(plan, target)?.diverged && !replace);
 
   async function run() {
-    const how = way === 'apply' ? 'apply' : 'branch';
+    const how = method === 'apply' ? 'apply' : 'branch';
     const landed = await api.git.land
       .mutate({ id, how, branch: target ?? undefined, expect: plan?.stamp, include, replace })
       .catch((error) => {
         if (problemOf(error).code === 'stale') void planned.refetch();
         throw error;
       });
-    if (way === 'branch') return toast(`Landed as ${landed.branch} in ${projectName}`);
-    if (way === 'apply')
+    if (method === 'branch') return toast(`Landed as ${landed.branch} in ${projectName}`);
+    if (method === 'apply')
       return toast(
         `Changed ${count(landed.written, 'file')} in ${projectName}.${landed.keptAt ? ` Your earlier uncommitted version is kept at ${landed.keptAt}.` : ''}`,
       );
@@ -74,18 +81,18 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
     apply:
       'The changes are merged into your files, uncommitted. If any conflict with your own, nothing changes.',
     push: `The branch is made in your repository, then pushed to ${remote?.name} from your computer, with your own credentials.`,
-  }[way];
+  }[method];
   return (
     <Dialog
       title={`Land in ${projectName}`}
       description={plan && !plan.empty && summary(plan)}
-      action={{ label: LABELS[way], disabled: planned.isFetching || held, run }}
+      action={{ label: LABELS[method], disabled: planned.isFetching || held, run }}
     >
       <div className="field">
-        <Segmented<Way>
+        <Segmented<LandingMethod>
           label="How to land"
-          value={way}
-          onChange={setWay}
+          value={method}
+          onChange={setMethod}
           choices={[
             { value: 'branch', label: 'Branch' },
             { value: 'apply', label: 'Working tree' },
@@ -94,7 +101,7 @@ function LandDialog({ session: { id, projectName, branch: own }, first }: { sess
         />
         <p className="field-hint">{hint}</p>
       </div>
-      {way !== 'apply' && (
+      {method !== 'apply' && (
         <Field label="Branch name">
           <Input mono value={branch} onChange={setBranch} />
         </Field>

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { ChevronDown, ChevronRight, FilePen } from 'lucide-react';
 import { memo, useCallback, useEffect, useRef, useState } from 'react';
-import { api, type Outputs, problemOf } from '../api/client.ts';
+import { api, type Outputs } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { recall, remember, useRemembered } from '../api/remembered.ts';
 import { openFile } from '../files/open.ts';
 import { PathLabel } from '../files/PathLabel.tsx';

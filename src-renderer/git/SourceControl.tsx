@@ -12,7 +12,8 @@ import {
 } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import type { Change } from '../../src-main/git/changes.ts';
-import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Outputs, type Session, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { useRemembered } from '../api/remembered.ts';
 import { useCommands } from '../commands/registry.ts';
 import { FileIcon } from '../files/FileIcon.tsx';
@@ -21,7 +22,7 @@ import { openTab } from '../files/open.ts';
 import { PathLabel } from '../files/PathLabel.tsx';
 import { folderOf, nameOf, readable } from '../files/paths.ts';
 import { refresh } from '../files/useWatch.ts';
-import type { TabProps } from '../shell/WorkTabs.tsx';
+import type { TabProps } from '../navigation/navigation.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { classes } from '../ui/classes.ts';
 import { TextArea } from '../ui/form.tsx';

@@ -1,7 +1,7 @@
 import { MessageSquare, X } from 'lucide-react';
 import { useRef, useState } from 'react';
-import type { MAX_REFERENCE_CHARS } from '../../src-main/agent/references.ts';
-import { addToDraft, useDraft } from '../agent/draft.ts';
+import type { MAX_REFERENCE_CHARS } from '../../src-main/model/references.ts';
+import { addToDraft, useDraft } from '../draft/draft.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { TextArea } from '../ui/form.tsx';
 import type { Side } from './Diff.tsx';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { GitPullRequestArrow } from 'lucide-react';
 import { api, type Session, trpc } from '../api/client.ts';
-import type { ToolbarAction } from '../preview/extras.ts';
+import type { ToolbarAction } from '../commands/toolbarAction.ts';
 
 /** Read on the host, so it wakes nothing. A remote may be added at any time in the user's own terminal. */
 export const useRemote = (id: string) =>

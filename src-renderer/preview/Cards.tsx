@@ -1,7 +1,7 @@
 import { ChevronRight, CircleAlert, FileCode, MessageSquarePlus, Wrench, X } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
-import { addToDraft } from '../agent/draft.ts';
 import { api } from '../api/client.ts';
+import { addToDraft } from '../draft/draft.ts';
 import { openFile } from '../files/open.ts';
 import { showLogs } from '../services/actions.ts';
 import { plainText } from '../services/severity.ts';

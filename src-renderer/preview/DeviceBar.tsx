@@ -30,7 +30,7 @@ function Side({ label, value, onChange }: { label: string; value: number; onChan
       onChange={(text) => {
         const digits = text.replace(/\D/g, '').slice(0, 5);
         setTyped(digits);
-        // The first digits of a size are no size.
+        // A number outside the range may still be being typed, so it is not applied.
         if (Number(digits) >= MIN_SIDE && Number(digits) <= MAX_SIDE) onChange(Number(digits));
       }}
       onBlur={commit}

@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { AppWindow, Copy, Ellipsis, Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import { api, problemOf, trpc } from '../api/client.ts';
+import { api, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, useCloseDialog } from '../ui/Dialog.tsx';
 import { Input } from '../ui/form.tsx';

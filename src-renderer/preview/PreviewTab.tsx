@@ -4,14 +4,15 @@ import { useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
 import { api } from '../api/client.ts';
 import { recall, remember, useRemembered } from '../api/remembered.ts';
+import type { TabProps } from '../navigation/navigation.ts';
 import { NotReady } from '../sandbox/NotReady.tsx';
 import { useLogsOpen, useServiceCommands } from '../services/actions.ts';
 import { LogsDrawer } from '../services/LogsDrawer.tsx';
-import type { TabProps } from '../shell/WorkTabs.tsx';
 import { classes } from '../ui/classes.ts';
 import { isDialogOpen } from '../ui/Dialog.tsx';
 import { Divider, SidePanel } from '../ui/SidePanel.tsx';
 import { attempt, toast } from '../ui/toasts.tsx';
+import { useSize } from '../ui/useSize.ts';
 import { AddressBar } from './AddressBar.tsx';
 import { FaultCard, fixFault, PickCard } from './Cards.tsx';
 import { DeviceBar } from './DeviceBar.tsx';
@@ -25,7 +26,6 @@ import { Toolbar } from './Toolbar.tsx';
 import { NoNetwork, NotExposed, NothingYet, NotListening } from './Trouble.tsx';
 import { useActions } from './useActions.tsx';
 import { routesKey, usePage } from './usePage.ts';
-import { useSize } from './useSize.ts';
 import { useTarget } from './useTarget.ts';
 
 /** A drag changes the size many times a second, and only the last counts. */

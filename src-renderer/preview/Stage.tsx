@@ -1,6 +1,7 @@
 import { type PointerEvent, type ReactNode, useRef, useState } from 'react';
 import { classes } from '../ui/classes.ts';
-import { type Device, resized, type Size } from './devices.ts';
+import type { Size } from '../ui/useSize.ts';
+import { type Device, resized } from './devices.ts';
 
 /** Around a device's frame, for its handles. */
 export const STAGE_MARGIN_PX = 20;

@@ -1,11 +1,11 @@
 import { ChevronDown, Ellipsis } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
+import type { ToolbarAction } from '../commands/toolbarAction.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Menu, MenuItem, MenuSeparator } from '../ui/Menu.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import type { ToolbarAction } from './extras.ts';
+import { useSize } from '../ui/useSize.ts';
 import type { Frontend } from './frontends.ts';
-import { useSize } from './useSize.ts';
 
 export type Action = ToolbarAction & { keys?: string };
 

@@ -1,7 +1,4 @@
-export interface Size {
-  width: number;
-  height: number;
-}
+import type { Size } from '../ui/useSize.ts';
 
 export interface Preset extends Size {
   name: string;

@@ -1,7 +1,7 @@
 import type { Shortcut } from '../../src-preload/page/protocol.ts';
-import { isMac } from '../api/launch.ts';
-import { type KeyPress, matchesKeys } from '../commands/keys.ts';
 import { availableCommands, runKeys } from '../commands/registry.ts';
+import { type KeyPress, matchesKeys } from '../ui/keys.ts';
+import { isMac } from '../ui/platform.ts';
 
 /** A page can forge a key press, so it reaches only commands that change what is shown. */
 const HARMLESS =

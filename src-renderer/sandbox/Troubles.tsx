@@ -3,13 +3,14 @@ import { Globe, X } from 'lucide-react';
 import type { ComponentProps } from 'react';
 import type { Trouble } from '../../src-main/sandbox/troubles.ts';
 import { api, type Session, trpc } from '../api/client.ts';
+import { GO_ONLINE, goOnline } from '../network/goOnline.ts';
 import { editSettings } from '../sessions/actions.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Output } from '../ui/Output.tsx';
 import { Notice } from '../ui/states.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { GO_ONLINE, goOnline, startSandbox } from './actions.ts';
+import { startSandbox } from './actions.ts';
 
 const SHOWN_LOG_LINES = 200;
 

@@ -1,4 +1,5 @@
-import { api, problemOf } from '../api/client.ts';
+import { api } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { attempt } from '../ui/toasts.tsx';
 
 /** Any other failure becomes the sandbox's state, which the pane shows. */
@@ -13,8 +14,3 @@ export const startSandbox = (
       if (REFUSALS.includes(problemOf(error).code)) throw error;
     }),
   );
-
-const ONLINE_MINUTES = 10;
-export const GO_ONLINE = `Go online for ${ONLINE_MINUTES} minutes`;
-
-export const goOnline = (id: string) => api.sandbox.goOnline.mutate({ id, minutes: ONLINE_MINUTES });

@@ -1,5 +1,5 @@
 import type { Session } from '../api/client.ts';
-import type { ToolbarAction } from '../preview/extras.ts';
+import type { ToolbarAction } from '../commands/toolbarAction.ts';
 import { useShareAction } from '../share/action.tsx';
 import { useRestartAction } from './restart.tsx';
 

@@ -1,9 +1,9 @@
 import { ArrowDown } from 'lucide-react';
 import { memo, useLayoutEffect, useRef, useState } from 'react';
-import type { Entry } from '../../src-main/services/logFile.ts';
-import { useSize } from '../preview/useSize.ts';
+import type { LogEntry } from '../../src-main/services/logFile.ts';
 import { Button } from '../ui/Button.tsx';
 import { Ansi } from '../ui/Output.tsx';
+import { useSize } from '../ui/useSize.ts';
 import type { Feed } from './feed.ts';
 import { severityOf } from './severity.ts';
 
@@ -20,7 +20,7 @@ const Line = memo(
     colour,
     nameChars,
   }: {
-    entry: Entry;
+    entry: LogEntry;
     colour: number;
     nameChars: number;
   }) => (

@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useSyncExternalStore } from 'react';
-import type { Entry } from '../../src-main/services/logFile.ts';
-import { fetchBytes, onChange } from '../api/client.ts';
+import type { LogEntry } from '../../src-main/services/logFile.ts';
+import { fetchBytes } from '../api/connection.ts';
+import { onOutdated } from '../api/outdated.ts';
 import { plainText } from './severity.ts';
 
 /** The window shows the newest so many, and drops the oldest once it has a fifth more. */
@@ -15,14 +16,14 @@ const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The lines of one tab, as they grow, and those of them that match the filter. */
 export class Feed {
-  shown: Entry[] = [];
+  shown: LogEntry[] = [];
   /** How many lines have been put before the first, less those dropped: the list keeps its place by it. */
   shift = 0;
   loading = true;
   error: unknown;
   version = 0;
 
-  #all: Entry[] = [];
+  #all: LogEntry[] = [];
   #pattern: RegExp | null = null;
   #scanned = 0;
   #nextSlice: number | undefined;
@@ -55,8 +56,8 @@ export class Feed {
   async follow(signal: AbortSignal): Promise<void> {
     let changed = Promise.resolve();
     let wake = () => {};
-    const stop = onChange(
-      ({ topic, sessionId }) => topic === 'services.tail' && sessionId === this.id && wake(),
+    const stop = onOutdated(
+      ({ path, sessionId }) => path === 'services.tail' && sessionId === this.id && wake(),
     );
     signal.addEventListener('abort', stop);
     this.error = undefined;
@@ -92,7 +93,7 @@ export class Feed {
     this.#rescan();
   }
 
-  #append(entries: Entry[]): void {
+  #append(entries: LogEntry[]): void {
     for (const entry of entries) this.#all.push(entry);
     if (this.#all.length <= MAX_SHOWN_LINES * 1.2) return this.#scan();
     if (!this.#pattern) this.shift -= this.#all.length - MAX_SHOWN_LINES;
@@ -101,7 +102,7 @@ export class Feed {
   }
 
   /** Oldest first. */
-  async #fetch(range: Record<string, number>, signal: AbortSignal): Promise<Entry[]> {
+  async #fetch(range: Record<string, number>, signal: AbortSignal): Promise<LogEntry[]> {
     const query = Object.fromEntries(
       Object.entries({ ...range, id: this.id, source: this.source }).flatMap(([name, value]) =>
         value === undefined ? [] : [[name, String(value)]],
@@ -109,7 +110,7 @@ export class Feed {
     );
     const { body } = await fetchBytes('/api/logs', query, { signal });
     const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-    const entries: Entry[] = [];
+    const entries: LogEntry[] = [];
     let rest = '';
     for (let part = await reader?.read(); part?.value !== undefined; part = await reader?.read()) {
       const batches = (rest + part.value).split('\n');

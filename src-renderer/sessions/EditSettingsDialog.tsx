@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import type { Settings } from '../../src-main/sessions/settings.ts';
+import type { Settings } from '../../src-main/model/settings.ts';
 import { type Session, trpc } from '../api/client.ts';
 import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';

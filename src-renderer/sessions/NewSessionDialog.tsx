@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { Copy, FolderPen } from 'lucide-react';
 import { useState } from 'react';
-import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Outputs, type Session, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button, Spinner } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Checkbox, Field, Input, Segmented, Select, TextArea } from '../ui/form.tsx';

@@ -1,8 +1,9 @@
 import { Check, Circle, X } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import type { Problem } from '../../src-main/common/errors.ts';
-import type { Approval } from '../../src-main/store/projects.ts';
-import { api, problemOf } from '../api/client.ts';
+import type { Approval } from '../../src-main/model/settings.ts';
+import { api } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Spinner } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Output } from '../ui/Output.tsx';

@@ -1,9 +1,9 @@
 import './sessions.css';
 import { Plus, X } from 'lucide-react';
 import { Fragment } from 'react';
-import type { Note } from '../../src-main/sessions/detect/finding.ts';
-import type { Settings } from '../../src-main/sessions/settings.ts';
-import { NETWORK_MODES, networkMode } from '../sandbox/NetworkMenu.tsx';
+import type { Settings } from '../../src-main/model/settings.ts';
+import type { Note } from '../../src-main/projects/detect/finding.ts';
+import { NETWORK_MODES, networkMode } from '../network/NetworkMenu.tsx';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Checkbox, Field, Input, Segmented, TextArea } from '../ui/form.tsx';
 import { CompanionRows } from './CompanionRows.tsx';

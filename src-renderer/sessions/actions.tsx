@@ -1,8 +1,8 @@
-import '../storage/storage.css';
+import './sessions.css';
 import { useState } from 'react';
-import type { Settings } from '../../src-main/sessions/settings.ts';
+import type { Settings } from '../../src-main/model/settings.ts';
 import { api, type Session } from '../api/client.ts';
-import { LocalPortsDialog } from '../sandbox/LocalPortsDialog.tsx';
+import { LocalPortsDialog } from '../network/LocalPortsDialog.tsx';
 import { confirm, Dialog, openDialog } from '../ui/Dialog.tsx';
 import { Field, Input } from '../ui/form.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -55,7 +55,7 @@ export const rebuild = (session: Session) => apply(session, undefined, true);
 
 export async function editSettings(session: Session): Promise<void> {
   const settings = await api.sessions.settings.query({ id: session.id });
-  // Saving the settings of a failed setup is a wish to try it again.
+  // Whoever saves the settings of a failed setup wants to try it again.
   const retry = session.problem?.code === 'setup' || session.problem?.code === 'image';
   await openDialog(
     <EditSettingsDialog

@@ -1,6 +1,6 @@
 import { api, queryClient, type Session, trpc } from '../api/client.ts';
 import { desktop } from '../api/launch.ts';
-import { selectSession } from '../shell/navigation.ts';
+import { selectSession } from '../navigation/navigation.ts';
 import { openDialog } from '../ui/Dialog.tsx';
 import { FolderPicker } from './FolderPicker.tsx';
 import { NewSessionDialog } from './NewSessionDialog.tsx';

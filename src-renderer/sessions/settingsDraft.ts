@@ -1,4 +1,4 @@
-import type { Companion, Settings } from '../../src-main/sessions/settings.ts';
+import type { Companion, Settings } from '../../src-main/model/settings.ts';
 
 export interface ServiceDraft {
   /** Tells rows apart while their names are edited. */

@@ -1,7 +1,8 @@
 import { useMutation, useSuspenseQuery } from '@tanstack/react-query';
 import { useId, useState } from 'react';
-import type { AppSettingValues } from '../../src-main/settings/appSettings.ts';
-import { api, problemOf, trpc } from '../api/client.ts';
+import type { AppSettingValues } from '../../src-main/model/appSettings.ts';
+import { api, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Input } from '../ui/form.tsx';
 
 interface SettingProps {

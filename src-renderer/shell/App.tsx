@@ -1,14 +1,16 @@
+import { loadRemembered } from '../api/remembered.ts';
 import './shell.css';
 import { useQuery } from '@tanstack/react-query';
 import { Unplug } from 'lucide-react';
 import { lazy, Suspense, use, useEffect } from 'react';
 import { Group, Panel } from 'react-resizable-panels';
 import { useAgentNotifications } from '../agent/notifications.ts';
-import { trpc, useConnection } from '../api/client.ts';
+import { trpc } from '../api/client.ts';
+import { useConnection } from '../api/connection.ts';
 import { desktop, launchFolder } from '../api/launch.ts';
 import { onLimit } from '../api/limitLink.ts';
-import { rememberedLoaded } from '../api/remembered.ts';
 import { EngineScreen } from '../engine/EngineScreen.tsx';
+import { usePage, useSelectedSession } from '../navigation/navigation.ts';
 import { askToMakeRoom } from '../sandbox/LimitDialog.tsx';
 import { newSession } from '../sessions/open.tsx';
 import { StoragePage } from '../storage/StoragePage.tsx';
@@ -22,7 +24,6 @@ import { Toasts } from '../ui/toasts.tsx';
 import { useCompareMode } from '../ways/mode.ts';
 import { WayBanner } from '../ways/WayBanner.tsx';
 import { useAppCommands } from './commands.tsx';
-import { usePage, useSelectedSession } from './navigation.ts';
 import { SessionView } from './SessionView.tsx';
 import { Sidebar } from './Sidebar.tsx';
 import { Welcome } from './Welcome.tsx';
@@ -57,7 +58,7 @@ export function App() {
 }
 
 function Workbench() {
-  use(rememberedLoaded);
+  use(loadRemembered());
   const { data: all } = useQuery(trpc.sessions.list.queryOptions());
   // Ways show in Compare, and in no list.
   const sessions = all?.filter(({ helperOf }) => !helperOf);

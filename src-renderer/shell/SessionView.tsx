@@ -5,13 +5,14 @@ import type { Session } from '../api/client.ts';
 import { useWaking } from '../awake/useWaking.ts';
 import { Viewer } from '../awake/Viewer.tsx';
 import { useCommands } from '../commands/registry.ts';
-import { useFileCommands } from '../files/commands.tsx';
+import { useFileCommands } from '../explorer/commands.tsx';
 import { Troubles } from '../sandbox/Troubles.tsx';
-import { Header } from '../sessions/Header.tsx';
 import { TaskPanel } from '../tasks/TaskPanel.tsx';
 import { DOCK_BAR_PX, Dock } from '../terminal/Dock.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { Divider, SidePanel, usePanelOpen } from '../ui/SidePanel.tsx';
+import { WaysButton } from '../ways/WaysButton.tsx';
+import { Header } from './Header.tsx';
 import { WorkTabs } from './WorkTabs.tsx';
 
 export function SessionView({ session }: { session: Session }) {
@@ -37,7 +38,7 @@ export function SessionView({ session }: { session: Session }) {
       <Group className="pane">
         <SidePanel name="chat" defaultSize={Math.min(440, Math.round(innerWidth * 0.28))} minSize={260}>
           <Boundary>
-            <ChatPane session={session} />
+            <ChatPane session={session} BesideSend={WaysButton} />
           </Boundary>
         </SidePanel>
         <Divider label="Chat width" />

@@ -3,12 +3,12 @@ import logo from '../../resources/icons/icon.svg';
 import { AgentMark } from '../agent/AgentMark.tsx';
 import type { Session } from '../api/client.ts';
 import { wakeOnSelect } from '../awake/useWaking.ts';
-import { describeKeys } from '../commands/keys.ts';
 import { runCommand } from '../commands/registry.ts';
+import { selectSession, showPage, usePage } from '../navigation/navigation.ts';
 import { SandboxMark } from '../sandbox/SandboxMark.tsx';
 import { newSession } from '../sessions/open.tsx';
 import { IconButton } from '../ui/Button.tsx';
-import { selectSession, showPage, usePage } from './navigation.ts';
+import { describeKeys } from '../ui/keys.ts';
 
 export function Sidebar({ sessions, selected }: { sessions: Session[]; selected: string | undefined }) {
   const page = usePage();

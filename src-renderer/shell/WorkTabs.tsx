@@ -4,16 +4,11 @@ import { type ComponentType, lazy, useRef } from 'react';
 import type { Session } from '../api/client.ts';
 import { useHasArtifacts } from '../artifacts/hasArtifacts.ts';
 import { useCommands } from '../commands/registry.ts';
+import type { TabProps } from '../navigation/navigation.ts';
+import { showTab, type TabName, useTab } from '../navigation/navigation.ts';
 import { PreviewTab } from '../preview/PreviewTab.tsx';
 import { Boundary } from '../ui/Boundary.tsx';
 import { CompareMenu } from '../ways/CompareMenu.tsx';
-import { showTab, type TabName, useTab } from './navigation.ts';
-
-export interface TabProps {
-  session: Session;
-  /** A tab stays mounted while another is shown. */
-  active: boolean;
-}
 
 interface Tab {
   name: TabName;
@@ -28,9 +23,9 @@ const TABS: Tab[] = [
     name: 'changes',
     label: 'Changes',
     icon: GitCompareArrows,
-    Content: lazy(() => import('../git/ChangesTab.tsx')),
+    Content: lazy(() => import('../changes/ChangesTab.tsx')),
   },
-  { name: 'files', label: 'Files', icon: Files, Content: lazy(() => import('../files/FilesTab.tsx')) },
+  { name: 'files', label: 'Files', icon: Files, Content: lazy(() => import('../explorer/FilesTab.tsx')) },
   {
     name: 'artifacts',
     label: 'Artifacts',

@@ -14,12 +14,12 @@ import { api, type Session } from '../api/client.ts';
 import { Palette } from '../commands/Palette.tsx';
 import { useCommands } from '../commands/registry.ts';
 import { DoctorDialog } from '../engine/DoctorDialog.tsx';
+import { selectSession, showPage } from '../navigation/navigation.ts';
 import { newSession, openFolder, trySample } from '../sessions/open.tsx';
 import { SettingsDialog } from '../settings/SettingsDialog.tsx';
 import { openDialog } from '../ui/Dialog.tsx';
 import { usePanelOpen } from '../ui/SidePanel.tsx';
 import { copyText } from '../ui/toasts.tsx';
-import { selectSession, showPage } from './navigation.ts';
 
 /** The commands that are there whatever is shown. */
 export function useAppCommands(sessions: Session[], current: Session | undefined): void {

@@ -1,10 +1,11 @@
 import './storage.css';
 import { useQuery } from '@tanstack/react-query';
 import { ArrowLeft, Plane, RefreshCw } from 'lucide-react';
-import { api, type Outputs, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Outputs, type Session, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Retention } from '../checkpoints/Retention.tsx';
+import { showPage } from '../navigation/navigation.ts';
 import { prepareOffline } from '../sessions/open.tsx';
-import { showPage } from '../shell/navigation.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { formatBytes, formatMoment } from '../ui/format.ts';

@@ -1,12 +1,12 @@
 import './tasks.css';
 import { Play } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import { useDraft } from '../agent/draft.ts';
 import { api, type Session } from '../api/client.ts';
+import { useDraft } from '../draft/draft.ts';
+import { moveTo } from '../sessions/statuses.ts';
 import { Button } from '../ui/Button.tsx';
 import { Field, TextArea } from '../ui/form.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { moveTo } from './statuses.ts';
 
 /** Saved as it is typed, so that closing a dialog or the window loses nothing. */
 export function Description({ session: { id, description } }: { session: Session }) {

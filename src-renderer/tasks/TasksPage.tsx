@@ -4,12 +4,12 @@ import { useState } from 'react';
 import type { Session } from '../api/client.ts';
 import { useRemembered } from '../api/remembered.ts';
 import { runCommand } from '../commands/registry.ts';
+import { showPage } from '../navigation/navigation.ts';
 import { newSession, newTask, openFolder } from '../sessions/open.tsx';
-import { showPage } from '../shell/navigation.ts';
+import { moveTo, STATUSES } from '../sessions/statuses.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Input, Select } from '../ui/form.tsx';
 import { attempt } from '../ui/toasts.tsx';
-import { moveTo, STATUSES } from './statuses.ts';
 import { DRAGGED_TASK, TaskCard } from './TaskCard.tsx';
 
 const ALL = '*';

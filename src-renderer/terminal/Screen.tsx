@@ -1,13 +1,13 @@
 import { ArrowDown, ArrowUp, ClipboardPaste, Copy, MessageSquarePlus, Search, X } from 'lucide-react';
 import { ContextMenu } from 'radix-ui';
 import { use, useEffect, useRef, useState } from 'react';
-import { addToDraft } from '../agent/draft.ts';
 import { api } from '../api/client.ts';
-import { isMac } from '../api/launch.ts';
-import { matchesKeys } from '../commands/keys.ts';
 import { useCommands } from '../commands/registry.ts';
+import { addToDraft } from '../draft/draft.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Input } from '../ui/form.tsx';
+import { matchesKeys } from '../ui/keys.ts';
+import { isMac } from '../ui/platform.ts';
 import { useDark, usePageVisible } from '../ui/scheme.ts';
 import { attempt } from '../ui/toasts.tsx';
 import { attachTerminal, currentTheme, fontLoaded } from './xterm.ts';

@@ -5,7 +5,7 @@ import { Unicode11Addon } from '@xterm/addon-unicode11';
 import { WebLinksAddon } from '@xterm/addon-web-links';
 import { type ITheme, Terminal } from '@xterm/xterm';
 import type { TerminalMessage } from '../../src-main/api/sockets/terminal.ts';
-import { openSocket } from '../api/client.ts';
+import { openSocket } from '../api/connection.ts';
 import { themeValue } from '../ui/scheme.ts';
 
 const SCROLLBACK_LINES = 5000;

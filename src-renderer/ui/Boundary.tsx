@@ -1,5 +1,5 @@
 import { Component, type ReactNode, Suspense } from 'react';
-import { problemOf } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button } from './Button.tsx';
 import { ProblemState } from './states.tsx';
 

@@ -1,8 +1,8 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import { Tooltip } from 'radix-ui';
 import type { ComponentProps, FocusEvent, ReactNode } from 'react';
-import { describeKeys } from '../commands/keys.ts';
 import { classes } from './classes.ts';
+import { describeKeys } from './keys.ts';
 
 export const Spinner = () => <LoaderCircle className="spinner" aria-hidden />;
 

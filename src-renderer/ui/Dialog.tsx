@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Dialog as Radix } from 'radix-ui';
 import { createContext, isValidElement, type ReactNode, use, useState } from 'react';
 import { create } from 'zustand';
-import { problemOf } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button } from './Button.tsx';
 import { classes } from './classes.ts';
 import { ProblemNotice } from './states.tsx';

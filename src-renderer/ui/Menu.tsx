@@ -1,8 +1,8 @@
 import { Check, type LucideIcon } from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
-import { describeKeys } from '../commands/keys.ts';
 import { classes } from './classes.ts';
+import { describeKeys } from './keys.ts';
 
 export function Menu({
   trigger,

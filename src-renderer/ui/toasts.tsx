@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { create } from 'zustand';
 import type { Problem } from '../../src-main/common/errors.ts';
-import { problemOf } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { Button, IconButton } from './Button.tsx';
 import { Notice, ProblemNotice } from './states.tsx';
 
@@ -10,7 +10,7 @@ interface Toast {
   action?: { label: string; run(): unknown };
 }
 
-/** Good news goes by itself; a failure stays until it is dismissed. */
+/** A success goes away by itself; a failure stays until it is dismissed. */
 const SHOWN_MS = 4000;
 const SHOWN_WITH_ACTION_MS = 12_000;
 const MAX_TOASTS = 3;

@@ -1,19 +1,19 @@
 import { ChevronDown, Columns3, FileDiff, FlipHorizontal2, Link2, Link2Off, RotateCw } from 'lucide-react';
 import { type CSSProperties, useEffect, useRef, useState } from 'react';
-import type { Kind } from '../../src-main/ways/comparison.ts';
+import type { ComparisonKind } from '../../src-main/model/comparison.ts';
 import type { Session } from '../api/client.ts';
 import { recall, remember, useRemembered } from '../api/remembered.ts';
 import { useCommands } from '../commands/registry.ts';
 import { AddressBar } from '../preview/AddressBar.tsx';
 import { parseAddress, withRecent } from '../preview/routes.ts';
 import { routesKey } from '../preview/usePage.ts';
-import { useSize } from '../preview/useSize.ts';
 import { useTarget } from '../preview/useTarget.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Checkbox, Segmented, Select } from '../ui/form.tsx';
 import { Menu, MenuItem } from '../ui/Menu.tsx';
 import { toast } from '../ui/toasts.tsx';
+import { useSize } from '../ui/useSize.ts';
 import { AppPane, type Place, type Side } from './AppPane.tsx';
 import { Differences } from './Differences.tsx';
 import { Mirror, type Mirroring } from './mirror.ts';
@@ -71,7 +71,7 @@ interface Props {
   session: Session;
   sides: Side[];
   /** Without one, all sides are the same app. */
-  kind?: Kind;
+  kind?: ComparisonKind;
 }
 
 /** Apps at one route, beside or over each other, and the diff between them. */

@@ -3,12 +3,13 @@ import './ways.css';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { ArrowLeft, CircleDot, History, Monitor, Smartphone, Split, Tablet, Trash2 } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef } from 'react';
-import { changeDraft } from '../agent/draft.ts';
 import { notifyIfAway } from '../agent/notifications.ts';
 import { useModels } from '../agent/useChat.ts';
-import { api, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Session, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { wakeOnSelect } from '../awake/useWaking.ts';
 import { runCommand, useCommands } from '../commands/registry.ts';
+import { changeDraft } from '../draft/draft.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { confirm } from '../ui/Dialog.tsx';
 import { Segmented, Select } from '../ui/form.tsx';
@@ -38,7 +39,7 @@ function useWays(owner: Session, comparison: Comparison | null | undefined) {
 }
 
 /** Tells a user who has turned to another app that the last way has finished. */
-function useFinishNews({ id, name }: Session, comparison: Comparison | null | undefined): void {
+function useFinishedNotification({ id, name }: Session, comparison: Comparison | null | undefined): void {
   const busy = comparison?.ways.some(isBusy);
   const wasBusy = useRef(busy);
   useEffect(() => {
@@ -51,7 +52,7 @@ function useFinishNews({ id, name }: Session, comparison: Comparison | null | un
 function WaysBoard({ session }: { session: Session }) {
   const comparison = useComparison(session.id, 'ways');
   const models = useModels();
-  useFinishNews(session, comparison);
+  useFinishedNotification(session, comparison);
   const sides = useWays(session, comparison).map(
     ({ session: own, props }): Side => ({
       key: own.id,

@@ -1,8 +1,9 @@
 import { useQueries, useQuery } from '@tanstack/react-query';
 import { Equal } from 'lucide-react';
 import { useState } from 'react';
-import type { Kind } from '../../src-main/ways/comparison.ts';
-import { type Outputs, problemOf, trpc } from '../api/client.ts';
+import type { ComparisonKind } from '../../src-main/model/comparison.ts';
+import { type Outputs, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { PathLabel } from '../files/PathLabel.tsx';
 import { FileDiff } from '../git/FileDiff.tsx';
 import { Button } from '../ui/Button.tsx';
@@ -14,7 +15,10 @@ const PAGE_FILES = 25;
 type Changed = Outputs['ways']['diff']['files'][number];
 
 /** Asked anew each time, because a running app changes its own files. */
-export const useDifferences = (sides: { id: string; kind: Kind; from: string; to: string }, enabled = true) =>
+export const useDifferences = (
+  sides: { id: string; kind: ComparisonKind; from: string; to: string },
+  enabled = true,
+) =>
   useQuery({
     ...trpc.ways.diff.queryOptions(sides),
     enabled,

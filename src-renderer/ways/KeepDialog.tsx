@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import { api, problemOf, type Session, trpc } from '../api/client.ts';
+import { api, type Session, trpc } from '../api/client.ts';
+import { problemOf } from '../api/problem.ts';
 import { AffectedFiles } from '../checkpoints/AffectedFiles.tsx';
 import { toastNotices } from '../checkpoints/actions.tsx';
 import { Button, Spinner } from '../ui/Button.tsx';

@@ -1,7 +1,7 @@
 import { Columns3 } from 'lucide-react';
 import type { Session } from '../api/client.ts';
 import { useCommands } from '../commands/registry.ts';
-import { selectSession } from '../shell/navigation.ts';
+import { selectSession } from '../navigation/navigation.ts';
 import { Button } from '../ui/Button.tsx';
 import { Notice } from '../ui/states.tsx';
 import { showCompare, useComparison } from './mode.ts';

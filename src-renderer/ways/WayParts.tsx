@@ -19,7 +19,7 @@ import { api, type Session } from '../api/client.ts';
 import { remember } from '../api/remembered.ts';
 import { runCommand, useCommands } from '../commands/registry.ts';
 import { Counts } from '../git/Diff.tsx';
-import { selectSession } from '../shell/navigation.ts';
+import { selectSession } from '../navigation/navigation.ts';
 import { Button, IconButton } from '../ui/Button.tsx';
 import { Dialog, openDialog } from '../ui/Dialog.tsx';
 import { count } from '../ui/format.ts';

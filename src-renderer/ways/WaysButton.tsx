@@ -1,5 +1,5 @@
 import { Split } from 'lucide-react';
-import type { Choice } from '../../src-main/agent/items.ts';
+import type { Choice } from '../../src-main/model/message.ts';
 import type { Models } from '../agent/useChat.ts';
 import type { Session } from '../api/client.ts';
 import { useCommands } from '../commands/registry.ts';

@@ -14,7 +14,7 @@ export interface MirroredPane {
   hasFocus(): boolean;
 }
 
-interface Seat {
+interface PaneState {
   pane: MirroredPane;
   /** When it was handed an act that it may still answer by navigating. */
   handedAt: number;
@@ -30,7 +30,7 @@ interface Seat {
  */
 export class Mirror {
   mirroring: Mirroring = 'all';
-  readonly #seats = new Map<string, Seat>();
+  readonly #panes = new Map<string, PaneState>();
   #pointed: string | null = null;
   /** The user put the keyboard there, by a click or with Tab. */
   #entered: string | null = null;
@@ -41,11 +41,11 @@ export class Mirror {
 
   /** Gives the function by which the pane leaves. */
   join(key: string, pane: MirroredPane): () => void {
-    const seat: Seat = { pane, handedAt: -Infinity, moved: false };
-    this.#seats.set(key, seat);
+    const state: PaneState = { pane, handedAt: -Infinity, moved: false };
+    this.#panes.set(key, state);
     return () => {
-      this.#cancel(seat);
-      this.#seats.delete(key);
+      this.#cancel(state);
+      this.#panes.delete(key);
     };
   }
 
@@ -56,7 +56,7 @@ export class Mirror {
   pointerOut(key: string): void {
     if (this.#pointed !== key) return;
     this.#pointed = null;
-    if (this.#seats.get(key)?.pane.hasFocus()) this.#entered = key;
+    if (this.#panes.get(key)?.pane.hasFocus()) this.#entered = key;
   }
 
   tabbedInto(key: string): void {
@@ -69,40 +69,40 @@ export class Mirror {
   }
 
   acted(key: string, act: Act): void {
-    const focused = this.#seats.get(key)?.pane.hasFocus() ?? false;
+    const focused = this.#panes.get(key)?.pane.hasFocus() ?? false;
     if (this.#pointed === key && focused) this.#entered = key;
     const believed = (this.#entered === key && focused) || (this.#pointed === key && act.kind === 'scroll');
     if (!believed) return;
     if (focused) this.#leader = key;
     if (this.mirroring === 'off' || (this.mirroring === 'moves' && act.kind !== 'scroll')) return;
-    for (const seat of this.#others(key)) {
-      if (act.kind !== 'scroll') Object.assign(seat, { handedAt: Date.now(), moved: false });
-      seat.pane.replay(act);
+    for (const state of this.#others(key)) {
+      if (act.kind !== 'scroll') Object.assign(state, { handedAt: Date.now(), moved: false });
+      state.pane.replay(act);
     }
   }
 
   /** A pane has no such element, so it will not navigate by itself. */
   missed(key: string): void {
-    const seat = this.#seats.get(key);
-    if (!seat) return;
-    seat.handedAt = -Infinity;
-    if (seat.due) this.#steer(seat, seat.due.route);
+    const state = this.#panes.get(key);
+    if (!state) return;
+    state.handedAt = -Infinity;
+    if (state.due) this.#steer(state, state.due.route);
   }
 
   /** A pane's route has changed. One that answered a click with its own route, such as a new record's, stays there. */
   arrived(key: string, route: string): void {
-    const own = this.#seats.get(key);
+    const own = this.#panes.get(key);
     if (!own) return;
     own.moved = true;
     this.#cancel(own);
     if (key !== this.#leader) return;
     this.onRoute(route);
     if (this.mirroring === 'off') return;
-    for (const seat of this.#others(key)) {
-      const wait = seat.handedAt + OWN_NAVIGATION_MS - Date.now();
-      this.#cancel(seat);
-      if (wait <= 0) this.#steer(seat, route);
-      else if (!seat.moved) seat.due = { route, timer: setTimeout(() => this.#steer(seat, route), wait) };
+    for (const state of this.#others(key)) {
+      const wait = state.handedAt + OWN_NAVIGATION_MS - Date.now();
+      this.#cancel(state);
+      if (wait <= 0) this.#steer(state, route);
+      else if (!state.moved) state.due = { route, timer: setTimeout(() => this.#steer(state, route), wait) };
     }
   }
 
@@ -110,20 +110,20 @@ export class Mirror {
   go(route: string): void {
     this.#leader = null;
     this.onRoute(route);
-    for (const seat of this.#seats.values()) this.#steer(seat, route);
+    for (const state of this.#panes.values()) this.#steer(state, route);
   }
 
-  #others(key: string): Seat[] {
-    return [...this.#seats].flatMap(([each, seat]) => (each === key ? [] : seat));
+  #others(key: string): PaneState[] {
+    return [...this.#panes].flatMap(([each, state]) => (each === key ? [] : state));
   }
 
-  #cancel(seat: Seat): void {
-    clearTimeout(seat.due?.timer);
-    seat.due = undefined;
+  #cancel(state: PaneState): void {
+    clearTimeout(state.due?.timer);
+    state.due = undefined;
   }
 
-  #steer(seat: Seat, route: string): void {
-    this.#cancel(seat);
-    if (seat.pane.route() !== route) seat.pane.go(route);
+  #steer(state: PaneState, route: string): void {
+    this.#cancel(state);
+    if (state.pane.route() !== route) state.pane.go(route);
   }
 }

@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
 import { History, MonitorSmartphone, Split } from 'lucide-react';
-import type { Kind } from '../../src-main/ways/comparison.ts';
+import type { ComparisonKind } from '../../src-main/model/comparison.ts';
 import { api, type Outputs, trpc } from '../api/client.ts';
 import { recall, remember, useRemembered } from '../api/remembered.ts';
 import { attempt } from '../ui/toasts.tsx';
 
-export type Mode = Kind | 'sizes';
+export type Mode = ComparisonKind | 'sizes';
 export type Comparison = NonNullable<Outputs['ways']['get']>;
 export type Way = Comparison['ways'][number];
 
@@ -31,7 +31,7 @@ export function showCompare(id: string, mode: Mode | null): void {
   remember(`${id}/compare`, mode);
 }
 
-export const useComparison = (id: string, kind: Kind) =>
+export const useComparison = (id: string, kind: ComparisonKind) =>
   useQuery(trpc.ways.get.queryOptions({ id, kind })).data;
 
 export const isBusy = ({ phase }: Way): boolean =>

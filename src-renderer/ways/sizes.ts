@@ -1,4 +1,5 @@
-import { type Preset, type Size, scaleToFit } from '../preview/devices.ts';
+import { type Preset, scaleToFit } from '../preview/devices.ts';
+import type { Size } from '../ui/useSize.ts';
 
 export const SIZES: Preset[] = [
   { name: 'Phone', width: 393, height: 852, pixelRatio: 3 },

@@ -150,10 +150,13 @@ export class Berth {
     }
   }
 
+  /** Also forgets the layout that windows remember, so that the next test starts as the first did. */
   async removeSessions() {
     const sessions = await this.api.sessions.list.query();
     await Promise.all(sessions.map(({ id }) => this.api.sessions.remove.mutate({ id, force: true })));
     await this.api.storage.emptyDeleted.mutate();
+    for (const key of Object.keys(await this.api.app.preferences.query()))
+      await this.api.app.remember.mutate({ key, value: null });
   }
 
   /** Deletes every session and quits, and fails if that leaves anything in Podman. */

@@ -1,6 +1,6 @@
 import { agent, PROTOCOL_VERSION, RequestError } from '@agentclientprotocol/sdk';
 import { problemOf } from '../../common/errors.ts';
-import { type Job, Work } from './work.ts';
+import { AgentLoop, type Job } from './agentLoop.ts';
 
 const INTERNAL_ERROR = -32603;
 
@@ -18,7 +18,7 @@ export function builtInAgent(job: Job) {
       cancel = new AbortController();
       try {
         return {
-          stopReason: await new Work(job, client, AbortSignal.any([signal, cancel.signal])).run(
+          stopReason: await new AgentLoop(job, client, AbortSignal.any([signal, cancel.signal])).run(
             params.prompt,
           ),
         };

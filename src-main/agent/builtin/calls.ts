@@ -5,15 +5,15 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
+import { clip } from '../../common/clip.ts';
 import { problemOf } from '../../common/errors.ts';
 import { randomId } from '../../common/hash.ts';
-import { clip } from '../clip.ts';
 import type { Call } from '../model/plainText.ts';
 import { TOOLS } from './instructions.ts';
-import { type Outcome, type Reach, textContent } from './tools/tool.ts';
+import { type Outcome, type ToolNeeds, textContent } from './tools/tool.ts';
 
 export interface Caller {
-  reach: Reach;
+  reach: ToolNeeds;
   client: AgentContext;
   signal: AbortSignal;
   maxChars: number;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { listFolder, readWorkspaceFile } from '../../files/files.ts';
+import { headline } from '../../common/clip.ts';
 import { decodeText } from '../../files/text.ts';
+import type { Settings } from '../../model/settings.ts';
 import type { Handle } from '../../sandbox/handle.ts';
-import type { Settings } from '../../sessions/settings.ts';
-import { headline } from '../clip.ts';
+import { listFolder, readWorkspaceFile } from '../../sandbox/workspaceFiles.ts';
 import type { ToolDefinition } from '../model/reply.ts';
 import { appTools } from './tools/app.ts';
 import { commandTools } from './tools/commands.ts';

@@ -1,19 +1,6 @@
-import { clip, headline } from '../clip.ts';
+import { clip, headline } from '../../common/clip.ts';
+import type { Memory } from '../../model/chat.ts';
 import type { Prompt } from '../model/reply.ts';
-
-/** One thing that the built-in agent remembers. A call is kept with its result, so no cut can part them. */
-export type Memory =
-  /** `context` is what the user pointed at, which goes with this turn only. */
-  | { role: 'user'; text: string; context?: string }
-  /** A word from Berth, such as that a turn was undone. */
-  | { role: 'note'; text: string }
-  | {
-      role: 'assistant';
-      text: string;
-      call?: { name: string; input: Record<string, unknown>; result: string };
-    }
-  /** A line for each thing that was dropped. */
-  | { role: 'digest'; text: string };
 
 export interface Picture {
   mediaType: string;

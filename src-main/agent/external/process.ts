@@ -1,6 +1,7 @@
-import { PassThrough, Readable, Writable } from 'node:stream';
+import { Readable, Writable } from 'node:stream';
 import { ndJsonStream } from '@agentclientprotocol/sdk';
 import { BerthError } from '../../common/errors.ts';
+import { OutputTail } from '../../common/outputTail.ts';
 import type { Handle } from '../../sandbox/handle.ts';
 import { type AgentDefinition, PLACEHOLDER_KEY, type RelayedModel } from './presets.ts';
 
@@ -21,23 +22,17 @@ export function startProcess(
   model: RelayedModel | null,
   signal: AbortSignal,
 ) {
-  const [input, output] = [new PassThrough(), new PassThrough()];
-  let errors = '';
-  const ended = handle
-    .run(
-      { argv: ['sh', '-c', agent.command], env: model ? modelVariables(agent, model, handle.env()) : {} },
-      {
-        body: input,
-        background: true,
-        signal,
-        onOutput(chunk, stream) {
-          if (stream === 'stdout') return new Promise((resolve) => output.write(chunk, resolve));
-          errors = (errors + chunk.toString()).slice(-KEPT_ERROR_CHARS);
-        },
-      },
-    )
-    .then((code) => {
-      const detail = errors.trim() || undefined;
+  const env = model ? modelVariables(agent, model, handle.env()) : {};
+  const { stdin, stdout, stderr, exited } = handle.spawn(
+    { argv: ['sh', '-c', agent.command], env },
+    { signal },
+  );
+  const errors = new OutputTail(KEPT_ERROR_CHARS);
+  const allErrors = stderr.forEach((chunk) => void errors.add(chunk));
+  const ended = exited
+    .then(async (code) => {
+      await allErrors;
+      const detail = errors.text.trim() || undefined;
       if (code !== NOT_FOUND)
         return new BerthError('failed', `${agent.name} ended with exit code ${code}.`, { detail });
       return new BerthError('setup', `${agent.name} is not installed in this sandbox.`, {
@@ -45,13 +40,9 @@ export function startProcess(
         detail,
       });
     })
-    .catch((error: unknown) => error)
-    .finally(() => {
-      output.end();
-      input.end();
-    });
+    .catch((error: unknown) => error);
   return {
     ended,
-    stream: ndJsonStream(Writable.toWeb(input), Readable.toWeb(output) as ReadableStream<Uint8Array>),
+    stream: ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>),
   };
 }

@@ -3,7 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { BerthError, errnoOf, messageOf } from '../../common/errors.ts';
 import { readAll } from '../../common/streams.ts';
-import type { Server } from '../settings.ts';
+import type { Server } from '../models.ts';
 
 const MAX_JSON_BYTES = 16 * 1024 * 1024;
 const MAX_SAID_CHARS = 2000;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { BerthError, messageOf } from '../../common/errors.ts';
-import type { Model } from '../settings.ts';
+import type { Model } from '../models.ts';
 import { ask, parseJson, redact } from './http.ts';
 import { type Call, type Piece, PlainText } from './plainText.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BerthError } from '../../common/errors.ts';
-import type { Model, Server } from '../settings.ts';
+import type { Model, Server } from '../models.ts';
 import { askJson } from './http.ts';
 
 /** Where each listens unless told otherwise. */
@@ -47,7 +47,7 @@ export async function listModels(server: Server, signal?: AbortSignal): Promise<
 }
 
 /** The model servers on these ports of this computer. No key is sent. */
-export async function findServers(ports: number[]) {
+export async function findServers(ports = USUAL_SERVERS.map(({ port }) => port)) {
   const looks = ports.map(async (port) => {
     const url = `http://127.0.0.1:${port}/v1`;
     const models = await listModels({ url, patienceSeconds: LOOK_SECONDS }).catch(() => null);

@@ -1,5 +1,5 @@
 import { randomId } from '../../common/hash.ts';
-import type { Model } from '../settings.ts';
+import type { Model } from '../models.ts';
 import { streamReply } from './reply.ts';
 import { servedContext } from './servers.ts';
 

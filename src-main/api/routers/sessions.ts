@@ -1,72 +1,73 @@
 import { z } from 'zod';
-import { emptyDeleted, listDeleted, restoreSession } from '../../deletion/deleted.ts';
-import { workAtRisk } from '../../deletion/risks.ts';
-import { createSession, descriptionSchema, nameSchema, newSessionSchema } from '../../sessions/create.ts';
-import { approveSession, editSession, planRebuild } from '../../sessions/edit.ts';
-import { removeSession } from '../../sessions/remove.ts';
-import { STATUSES } from '../../sessions/session.ts';
-import { settingsSchema } from '../../sessions/settings.ts';
+import { listDeleted } from '../../deletion/deleted.ts';
+import type { Deletion } from '../../deletion/deletion.ts';
+import type { WorkAtRisk } from '../../deletion/risks.ts';
+import { descriptionSchema, nameSchema, STATUSES } from '../../model/session.ts';
+import { settingsSchema } from '../../model/settings.ts';
+import type { SessionCreator } from '../../sessions/create.ts';
+import { newSessionSchema } from '../../sessions/create.ts';
+import type { SessionEditor } from '../../sessions/edit.ts';
 import { setStatus } from '../../sessions/status.ts';
-import { viewOf } from '../../sessions/view.ts';
+import type { SessionViews } from '../../sessions/view.ts';
+import type { SessionStore } from '../../store/sessions.ts';
 import { procedure, router, sessionProcedure } from '../trpc.ts';
 
 const settings = settingsSchema.optional();
 
-export const sessionsRouter = router({
-  list: procedure.query(({ ctx: { bench } }) =>
-    bench.sessions.all().map((session) => viewOf(bench, session)),
-  ),
-  get: sessionProcedure.query(({ ctx: { bench }, input }) => viewOf(bench, bench.sessions.get(input.id))),
-  settings: sessionProcedure.query(({ ctx, input }) => ctx.bench.sessions.get(input.id).settings),
+interface Needs {
+  sessions: SessionStore;
+  views: SessionViews;
+  creator: SessionCreator;
+  editor: SessionEditor;
+  deletion: Deletion;
+  risks: WorkAtRisk;
+}
 
-  create: procedure
-    .input(newSessionSchema)
-    .mutation(async ({ ctx: { bench }, input }) => viewOf(bench, await createSession(bench, input))),
+export const sessionsRouter = ({ sessions, views, creator, editor, deletion, risks }: Needs) =>
+  router({
+    list: procedure.query(() => sessions.all().map((session) => views.of(session))),
+    get: sessionProcedure.query(({ input }) => views.of(sessions.get(input.id))),
+    settings: sessionProcedure.query(({ input }) => sessions.get(input.id).settings),
 
-  approve: sessionProcedure.mutation(({ ctx, input }) => approveSession(ctx.bench, input.id)),
+    create: procedure
+      .input(newSessionSchema)
+      .mutation(async ({ input }) => views.of(await creator.create(input))),
 
-  rename: sessionProcedure
-    .input(z.object({ name: nameSchema.min(1, 'A session needs a name.') }))
-    .mutation(
-      ({ ctx, input }) =>
-        void ctx.bench.sessions.update(input.id, { name: input.name, nameIsGenerated: false }),
-    ),
+    approve: sessionProcedure.mutation(({ input }) => editor.approve(input.id)),
 
-  setStatus: sessionProcedure
-    .input(z.object({ status: z.enum(STATUSES) }))
-    .mutation(({ ctx, input }) => setStatus(ctx.bench, input.id, input.status)),
+    rename: sessionProcedure
+      .input(z.object({ name: nameSchema.min(1, 'A session needs a name.') }))
+      .mutation(({ input }) => void sessions.update(input.id, { name: input.name, nameIsGenerated: false })),
 
-  describe: sessionProcedure
-    .input(z.object({ description: descriptionSchema }))
-    .mutation(
-      ({ ctx, input }) => void ctx.bench.sessions.update(input.id, { description: input.description }),
-    ),
+    setStatus: sessionProcedure
+      .input(z.object({ status: z.enum(STATUSES) }))
+      .mutation(({ ctx, input }) =>
+        setStatus({ sessions, sandboxes: ctx.sandboxes }, input.id, input.status),
+      ),
 
-  planRebuild: sessionProcedure
-    .input(z.object({ settings }))
-    .query(({ ctx, input }) => planRebuild(ctx.bench.home, ctx.bench.sessions.get(input.id), input.settings)),
+    describe: sessionProcedure
+      .input(z.object({ description: descriptionSchema }))
+      .mutation(({ input }) => void sessions.update(input.id, { description: input.description })),
 
-  edit: sessionProcedure
-    .input(z.object({ settings, rebuild: z.boolean().optional(), connect: z.boolean().optional() }))
-    .mutation(({ ctx, input }) => editSession(ctx.bench, input.id, input)),
+    planRebuild: sessionProcedure
+      .input(z.object({ settings }))
+      .query(({ input }) => editor.planRebuild(input.id, input.settings)),
 
-  /** A mutation, because it may start a container and must never be refetched by itself. */
-  workAtRisk: sessionProcedure.mutation(({ ctx, input }) => workAtRisk(ctx.bench, input.id, ctx.gone)),
+    edit: sessionProcedure
+      .input(z.object({ settings, rebuild: z.boolean().optional(), connect: z.boolean().optional() }))
+      .mutation(({ input }) => editor.edit(input.id, input)),
 
-  /** With `force`, it also erases a session that is under Recently deleted. */
-  remove: procedure
-    .input(z.object({ id: z.string(), force: z.boolean().default(false) }))
-    .mutation(({ ctx: { bench, gone }, input: { id, force } }) =>
-      force && bench.sessions.isStored(id) && !bench.sessions.has(id)
-        ? emptyDeleted(bench, (each) => each.id === id)
-        : removeSession(bench, id, force, gone),
-    ),
+    /** A mutation, because it may start a container and must never be refetched by itself. */
+    workAtRisk: sessionProcedure.mutation(({ ctx, input }) => risks.find(input.id, ctx.gone)),
 
-  deleted: procedure.query(({ ctx }) => listDeleted(ctx.bench)),
+    /** With `force`, it also erases a session that is under Recently deleted. */
+    remove: procedure
+      .input(z.object({ id: z.string(), force: z.boolean().default(false) }))
+      .mutation(({ ctx, input }) => deletion.removeOrErase(input.id, input.force, ctx.gone)),
 
-  restore: procedure.input(z.object({ id: z.string() })).mutation(({ ctx: { bench }, input }) => {
-    const session = restoreSession(bench, input.id);
-    bench.changes.announce('storage');
-    return viewOf(bench, session);
-  }),
-});
+    deleted: procedure.query(() => listDeleted(sessions)),
+
+    restore: procedure
+      .input(z.object({ id: z.string() }))
+      .mutation(({ input }) => views.of(deletion.restore(input.id))),
+  });

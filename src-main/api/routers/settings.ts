@@ -1,14 +1,20 @@
-import { defaultLimit } from '../../sandbox/limit.ts';
-import { appSettingsSchema, DEFAULT_SETTINGS } from '../../settings/appSettings.ts';
+import { appSettingsSchema, DEFAULT_SETTINGS } from '../../model/appSettings.ts';
+import type { Backend } from '../../sandbox/backend.ts';
+import { automaticLimit } from '../../sandbox/limit.ts';
+import type { AppSettings } from '../../store/appSettings.ts';
 import { procedure, router } from '../trpc.ts';
 
-export const settingsRouter = router({
-  get: procedure.query(async ({ ctx: { bench } }) => {
-    const podman = await bench.sandboxes.podman().catch(() => null);
-    const automaticLimit = podman && defaultLimit(podman.facts.memoryBytes);
-    return { values: bench.appSettings.current, defaults: DEFAULT_SETTINGS, automaticLimit };
-  }),
-  update: procedure
-    .input(appSettingsSchema.partial())
-    .mutation(({ ctx, input }) => ctx.bench.appSettings.update(input)),
-});
+interface Needs {
+  appSettings: AppSettings;
+  backend: Backend;
+}
+
+export const settingsRouter = ({ appSettings, backend }: Needs) =>
+  router({
+    get: procedure.query(async () => ({
+      automaticLimit: await automaticLimit(backend),
+      values: appSettings.current,
+      defaults: DEFAULT_SETTINGS,
+    })),
+    update: procedure.input(appSettingsSchema.partial()).mutation(({ input }) => appSettings.update(input)),
+  });

@@ -1,10 +1,15 @@
-import { emptyDeleted } from '../../deletion/deleted.ts';
-import { freeStorage } from '../../storage/free.ts';
-import { measureStorage } from '../../storage/measure.ts';
+import type { Deletion } from '../../deletion/deletion.ts';
+import type { Storage } from '../../storage/storage.ts';
 import { procedure, router } from '../trpc.ts';
 
-export const storageRouter = router({
-  measure: procedure.query(({ ctx }) => measureStorage(ctx.bench)),
-  free: procedure.mutation(({ ctx }) => freeStorage(ctx.bench)),
-  emptyDeleted: procedure.mutation(({ ctx }) => emptyDeleted(ctx.bench, () => true)),
-});
+interface Needs {
+  storage: Storage;
+  deletion: Deletion;
+}
+
+export const storageRouter = ({ storage, deletion }: Needs) =>
+  router({
+    measure: procedure.query(() => storage.measure()),
+    free: procedure.mutation(() => storage.free()),
+    emptyDeleted: procedure.mutation(() => deletion.emptyDeleted(() => true)),
+  });

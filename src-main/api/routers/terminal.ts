@@ -1,13 +1,19 @@
 import { z } from 'zod';
+import type { Terminals } from '../../terminal/terminals.ts';
 import { sizeSchema } from '../sockets/terminal.ts';
 import { procedure, router, sessionProcedure } from '../trpc.ts';
 
-export const terminalRouter = router({
-  list: sessionProcedure.query(({ ctx, input }) => ctx.bench.terminals.list(input.id)),
-  open: sessionProcedure
-    .input(z.object({ size: sizeSchema.default({ cols: 80, rows: 24 }) }))
-    .mutation(({ ctx, input }) => ctx.bench.terminals.open(input.id, input.size)),
-  close: procedure
-    .input(z.object({ terminal: z.string() }))
-    .mutation(({ ctx, input }) => ctx.bench.terminals.close(input.terminal)),
-});
+interface Needs {
+  terminals: Terminals;
+}
+
+export const terminalRouter = ({ terminals }: Needs) =>
+  router({
+    list: sessionProcedure.query(({ input }) => terminals.list(input.id)),
+    open: sessionProcedure
+      .input(z.object({ size: sizeSchema.default({ cols: 80, rows: 24 }) }))
+      .mutation(({ input }) => terminals.open(input.id, input.size)),
+    close: procedure
+      .input(z.object({ terminal: z.string() }))
+      .mutation(({ input }) => terminals.close(input.terminal)),
+  });

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { requestBytes } from '../../api/client.ts';
 import { readAll } from '../../common/streams.ts';
-import { MAX_FILE_BYTES, tooLargeToSave } from '../../files/limits.ts';
+import { MAX_FILE_BYTES, tooLargeToSave } from '../../model/fileLimits.ts';
 import { attach } from '../attach.ts';
 import { addLandCommands } from './land.ts';
 

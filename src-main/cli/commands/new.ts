@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { type Command, Option } from 'commander';
 import { BerthError } from '../../common/errors.ts';
-import { notReady, requireActive } from '../../sandbox/state.ts';
-import type { NetworkMode } from '../../sessions/settings.ts';
+import { notReady } from '../../model/sandboxState.ts';
+import { requireActive } from '../../model/session.ts';
+import type { NetworkMode } from '../../model/settings.ts';
 import { connect } from '../attach.ts';
 import { note, parsePort, print } from '../output.ts';
 import { confirm, describeProposal, untilReady } from '../prepare.ts';

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { type Client, requestBytes } from '../../api/client.ts';
 import { BerthError } from '../../common/errors.ts';
 import { Queue } from '../../common/queue.ts';
-import type { Entry } from '../../services/logFile.ts';
+import type { LogEntry } from '../../services/logFile.ts';
 import { connect } from '../attach.ts';
 import { parsePort, print } from '../output.ts';
 
@@ -38,7 +38,7 @@ async function printLogs(
     // Batches come newest first, and all of them together may be more than one string holds.
     for (let end = bytes.length - 1; end > 0; ) {
       const start = bytes.lastIndexOf('\n', end - 1);
-      const entries = (JSON.parse(bytes.toString('utf8', start + 1, end)) as Entry[]).reverse();
+      const entries = (JSON.parse(bytes.toString('utf8', start + 1, end)) as LogEntry[]).reverse();
       const text = entries.map((each) => (source ? each.text : `${each.source} | ${each.text}`)).join('\n');
       // Colours are the only escapes that a log holds.
       if (process.stdout.isTTY) process.stdout.write(`${text}\x1b[0m\n`);
@@ -53,7 +53,7 @@ async function printLogs(
   const queue = new Queue();
   await new Promise<void>((resolve, reject) => {
     void client.closed.then(resolve);
-    client.api.app.changes.subscribe(undefined, {
+    client.api.outdated.subscribe(undefined, {
       // The first batch is empty, and covers what was logged before it listened.
       onData(changes) {
         if (changes.length === 0 || changes.some(({ sessionId }) => sessionId === id))

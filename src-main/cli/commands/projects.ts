@@ -102,7 +102,7 @@ export function addProjectCommands(program: Command): void {
     .option('--yes', 'do not ask')
     .action(async ({ yes }: { yes?: boolean }) => {
       // Not through the API: set-up runs this, and the desktop app would then join the Berth left in the background.
-      const { createMissingMachine, missingMachine } = await import('../../engine/newMachine.ts');
+      const { createMissingMachine, missingMachine } = await import('../../wiring.ts');
       const plan = await missingMachine();
       if (!plan) return note('No Podman machine is missing.');
       const question = `Create a Podman machine with ${plan.description}?`;

@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
-import { STATUSES, type Status } from '../../sessions/session.ts';
-import type { NetworkMode } from '../../sessions/settings.ts';
+import { STATUSES, type Status } from '../../model/session.ts';
+import type { NetworkMode } from '../../model/settings.ts';
 import { connect } from '../attach.ts';
 import { describeProblem, print, printJson, table } from '../output.ts';
 import { untilReady } from '../prepare.ts';

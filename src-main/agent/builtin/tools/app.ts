@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { ARTIFACT_KINDS } from '../../../artifacts/kinds.ts';
+import { clip } from '../../../common/clip.ts';
 import { BerthError } from '../../../common/errors.ts';
-import { clip } from '../../clip.ts';
+import { ARTIFACT_KINDS } from '../../../model/artifact.ts';
 import { plain } from './commands.ts';
 import { readBytes, textOf } from './files.ts';
 import { loose, type ToolContext, tool } from './tool.ts';
@@ -13,8 +13,8 @@ const LOOK_MS = 100;
 const SETTLE_MS = 600;
 const START_MS = 30_000;
 
-async function logText({ bench, id, maxChars }: ToolContext, query: { source?: string; since?: number }) {
-  const lines = await bench.logs.read(id, { ...query, lines: LOG_LINES });
+async function logText({ app, id, maxChars }: ToolContext, query: { source?: string; since?: number }) {
+  const lines = await app.logs.read(id, { ...query, lines: LOG_LINES });
   const text = lines.map(({ source, text }) => (query.source ? text : `${source}: ${text}`)).join('\n');
   return clip(plain(text), maxChars - 100, 0);
 }
@@ -26,15 +26,15 @@ export const appTools = {
     input: z.object({ name: z.string() }),
     title: ({ name }) => `Restart the service ${name}`,
     async run({ name }, context) {
-      const { bench, id, signal } = context;
+      const { app, id, signal } = context;
       const since = Date.now();
-      await bench.services.start(id, name);
+      await app.services.start(id, name);
       await delay(SETTLE_MS, null, { signal });
       const look = () => {
-        const { state, port } = bench.services.list(id).find((each) => each.name === name) ?? {};
+        const { state, port } = app.services.list(id).find((each) => each.name === name) ?? {};
         if (state?.kind !== 'running') return { text: `${name} has ended.`, failed: true };
         if (!port) return { text: `${name} runs.` };
-        if (bench.listening.of(id).some((each) => each.port === port))
+        if (app.listening.of(id).some((each) => each.port === port))
           return { text: `${name} listens on port ${port}.` };
         return Date.now() - since > START_MS ? { text: `${name} runs, but not yet on port ${port}.` } : null;
       };
@@ -50,7 +50,7 @@ export const appTools = {
     input: z.object({ source: z.string().optional() }),
     title: ({ source }) => (source ? `Read the logs of ${source}` : 'Read the logs'),
     async run({ source }, context) {
-      const sources = context.bench.logs.sources(context.id);
+      const sources = context.app.logs.sources(context.id);
       if (source && !sources.includes(source))
         return {
           text: `${source} has logged nothing. There are logs of: ${sources.join(', ') || 'nothing'}.`,
@@ -64,8 +64,8 @@ export const appTools = {
     kind: 'fetch',
     input: z.object({ screenshot: loose(z.boolean()).optional() }),
     title: () => 'Inspect the page',
-    async run({ screenshot }, { bench, id, signal, maxChars }) {
-      const page = await bench.pages.inspect(id, { screenshot }, signal);
+    async run({ screenshot }, { app, id, signal, maxChars }) {
+      const page = await app.pages.inspect(id, { screenshot }, signal);
       const section = (name: string, lines: string[]) =>
         `${name}: ${clip(lines.join('\n'), Math.floor(maxChars / 4)) || 'none'}`;
       const head = [

@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { clip, GAP } from '../../clip.ts';
-import { inWorkspace } from './files.ts';
+import { clip, GAP } from '../../../common/clip.ts';
+import { OutputTail } from '../../../common/outputTail.ts';
+import { withRipgrepOrGrep } from '../../../files/searchCommand.ts';
+import { relativeToWorkspace } from './files.ts';
 import { loose, type ToolContext, textContent, tool } from './tool.ts';
 
 const DEFAULT_SECONDS = 120;
@@ -30,17 +32,19 @@ async function collect(
   seconds: number,
   enough = Number.POSITIVE_INFINITY,
 ) {
-  let [head, tail, total] = ['', '', 0];
-  const output = () => head + (total > head.length + tail.length ? `\n${GAP}\n` : '') + tail;
-  const decoder = new TextDecoder();
+  let [head, total] = ['', 0];
+  const tail = new OutputTail(TAIL_CHARS);
+  const output = () => {
+    const afterHead = total - head.length;
+    return (
+      head + (afterHead > TAIL_CHARS ? `\n${GAP}\n` : '') + (afterHead > 0 ? tail.text.slice(-afterHead) : '')
+    );
+  };
   const stop = new AbortController();
   const limit = setTimeout(() => stop.abort(), seconds * 1000);
   let showing: NodeJS.Timeout | undefined;
-  function onOutput(chunk: Buffer) {
-    const text = decoder.decode(chunk, { stream: true });
-    const room = HEAD_CHARS - head.length;
-    head += text.slice(0, room);
-    tail = (tail + text.slice(room)).slice(-TAIL_CHARS);
+  function onText(text: string) {
+    head += text.slice(0, HEAD_CHARS - head.length);
     if ((total += text.length) > enough) stop.abort();
     showing ??= setTimeout(() => {
       showing = undefined;
@@ -50,7 +54,7 @@ async function collect(
   try {
     const signal = AbortSignal.any([context.signal, stop.signal]);
     return {
-      code: await context.handle.run({ argv, env: UNATTENDED }, { signal, onOutput }),
+      code: await context.handle.runKeepingTail({ argv, env: UNATTENDED }, tail, { signal, onText }),
       output: output(),
     };
   } catch (error) {
@@ -97,28 +101,19 @@ export const commandTools = {
     input: z.object({ pattern: z.string(), path: z.string().optional() }),
     title: ({ pattern }) => `Search for ${pattern}`,
     async run({ pattern, path }, context) {
-      const where = inWorkspace(path ?? '.');
+      const where = relativeToWorkspace(path ?? '.');
       if (where.split('/')[0] === '..') return { text: `${path} is outside the project.`, failed: true };
-      const attempt = (...argv: string[]) =>
-        collect([...argv, '-e', pattern, '--', where], context, SEARCH_SECONDS, HEAD_CHARS + TAIL_CHARS);
-      const ripgrep = [
-        'rg',
-        '--no-config',
-        '-nHS',
-        '--hidden',
-        '--crlf',
-        '--sort=path',
-        '-g!.git',
-        '-g!node_modules',
-      ];
-      let { code, output } = await attempt(...ripgrep, `-M${MAX_MATCH_CHARS}`, '--max-columns-preview');
-      if (code === 127)
-        ({ code, output } = await attempt(
-          'grep',
-          '-rnHIE',
-          '--exclude-dir=.git',
-          '--exclude-dir=node_modules',
-        ));
+      const command = {
+        pattern,
+        where,
+        regex: true,
+        letterCase: 'smart',
+        maxColumns: MAX_MATCH_CHARS,
+        sorted: true,
+      } as const;
+      const { code, output } = await withRipgrepOrGrep(command, (argv) =>
+        collect(argv, context, SEARCH_SECONDS, HEAD_CHARS + TAIL_CHARS),
+      );
       if (code === 1) return { text: 'Nothing matches.' };
       const lines = plain(output)
         .split('\n')

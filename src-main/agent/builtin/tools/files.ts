@@ -1,31 +1,20 @@
 import path from 'node:path';
 import { z } from 'zod';
-import { imageType } from '../../../artifacts/kinds.ts';
+import { ATTACHMENTS_INSIDE } from '../../../chat/attachments.ts';
+import { clip, GAP } from '../../../common/clip.ts';
 import { BerthError, problemOf } from '../../../common/errors.ts';
 import { sha256 } from '../../../common/hash.ts';
-import { listFolder, readWorkspaceFile, writeWorkspaceFile } from '../../../files/files.ts';
+import { SKIPPED_FOLDERS } from '../../../common/skippedFolders.ts';
 import { decodeText, encodeEdit } from '../../../files/text.ts';
-import { WORKSPACE } from '../../../guest/layout.ts';
-import { ATTACHMENTS_INSIDE } from '../../attachments.ts';
-import { clip, GAP } from '../../clip.ts';
-import { MAX_ATTACHMENT_BYTES } from '../../limits.ts';
+import { imageType } from '../../../model/artifact.ts';
+import { MAX_ATTACHMENT_BYTES } from '../../../model/chatLimits.ts';
+import { WORKSPACE } from '../../../protocol/layout.ts';
+import { listFolder, readWorkspaceFile, writeWorkspaceFile } from '../../../sandbox/workspaceFiles.ts';
 import { loose, type Outcome, type ToolContext, tool } from './tool.ts';
 
 const MAX_LISTED = 200;
 const MAX_LIST_DEPTH = 3;
-const NOT_OPENED = [
-  'node_modules',
-  '.venv',
-  'venv',
-  '__pycache__',
-  'dist',
-  'build',
-  'target',
-  'vendor',
-  '.next',
-];
-
-export const inWorkspace = (name: string): string =>
+export const relativeToWorkspace = (name: string): string =>
   path.posix.relative(WORKSPACE, path.posix.resolve(WORKSPACE, name)) || '.';
 
 const withLf = (text: string) => text.replace(/\r\n?/g, '\n');
@@ -51,21 +40,21 @@ async function save(
   old: Buffer | null,
   change: (text: string) => string,
 ): Promise<Outcome> {
-  const way = inWorkspace(name);
-  const [hash, seen] = [old && sha256(old), context.seen.get(way)];
-  if (hash && seen && hash !== seen) throw stale(way);
-  const before = old && textOf(old, way);
+  const relativePath = relativeToWorkspace(name);
+  const [hash, seen] = [old && sha256(old), context.seen.get(relativePath)];
+  if (hash && seen && hash !== seen) throw stale(relativePath);
+  const before = old && textOf(old, relativePath);
   const newText = change(before?.text ?? '');
   if (newText.includes(GAP) && !before?.text.includes(GAP))
     throw new BerthError('invalid', `"${GAP}" stands for text that you did not see. Nothing was written.`);
   const bytes = old ? encodeEdit(old, newText, before?.encoding) : Buffer.from(newText);
   context.signal.throwIfAborted();
   await writeWorkspaceFile(context.handle, name, bytes, hash).catch((error) => {
-    throw problemOf(error).code === 'stale' ? stale(way) : error;
+    throw problemOf(error).code === 'stale' ? stale(relativePath) : error;
   });
-  context.seen.set(way, sha256(bytes));
+  context.seen.set(relativePath, sha256(bytes));
   return {
-    text: `${old ? 'Changed' : 'Created'} ${way}.`,
+    text: `${old ? 'Changed' : 'Created'} ${relativePath}.`,
     shown: {
       type: 'diff',
       path: path.posix.resolve(WORKSPACE, name),
@@ -89,14 +78,14 @@ export const fileTools = {
     description: 'Read a file, from a line if given.',
     kind: 'read',
     input: z.object({ path: z.string(), line: loose(z.number()).optional() }),
-    title: (input) => `Read ${inWorkspace(input.path)}`,
+    title: (input) => `Read ${relativeToWorkspace(input.path)}`,
     async run(input, context) {
       const bytes = await readBytes(context, input.path);
       const mediaType = bytes.length <= MAX_ATTACHMENT_BYTES && imageType(bytes);
       if (mediaType)
         return { text: 'It is a picture.', picture: { mediaType, data: bytes.toString('base64') } };
       const lines = textOf(bytes, input.path).text.split('\n');
-      context.seen.set(inWorkspace(input.path), sha256(bytes));
+      context.seen.set(relativeToWorkspace(input.path), sha256(bytes));
       const first = Math.max(1, Math.floor(input.line ?? 1));
       if (first > lines.length) throw new BerthError('invalid', `The file has ${lines.length} lines.`);
       const room = context.maxChars - 100;
@@ -113,20 +102,20 @@ export const fileTools = {
     description: 'List the files below a folder.',
     kind: 'search',
     input: z.object({ path: z.string().optional() }),
-    title: (input) => `List ${inWorkspace(input.path ?? '.').replace(/^\.$/, 'the project')}`,
+    title: (input) => `List ${relativeToWorkspace(input.path ?? '.').replace(/^\.$/, 'the project')}`,
     async run(input, { handle, maxChars }) {
       const root = input.path || '.';
       const found: string[] = [];
-      const folders = [{ way: '', depth: 1 }];
-      for (const { way, depth } of folders) {
-        const entries = await listFolder(handle, path.posix.join(root, way));
-        const names = entries.map(({ name, folder }) => way + name + (folder ? '/' : ''));
+      const folders = [{ relativePath: '', depth: 1 }];
+      for (const { relativePath, depth } of folders) {
+        const entries = await listFolder(handle, path.posix.join(root, relativePath));
+        const names = entries.map(({ name, folder }) => relativePath + name + (folder ? '/' : ''));
         const all = [...found, ...names];
-        if (way && (all.length > MAX_LISTED || all.join('\n').length > maxChars)) continue;
+        if (relativePath && (all.length > MAX_LISTED || all.join('\n').length > maxChars)) continue;
         for (const name of names) found.push(name);
         for (const { name, folder, link } of depth < MAX_LIST_DEPTH ? entries.slice(0, MAX_LISTED) : [])
-          if (folder && !link && !NOT_OPENED.includes(name))
-            folders.push({ way: `${way}${name}/`, depth: depth + 1 });
+          if (folder && !link && !SKIPPED_FOLDERS.listingForAgent.includes(name))
+            folders.push({ relativePath: `${relativePath}${name}/`, depth: depth + 1 });
       }
       return { text: found.sort().join('\n') || 'The folder is empty.' };
     },
@@ -141,7 +130,7 @@ export const fileTools = {
       new: z.string(),
       all: loose(z.boolean()).optional(),
     }),
-    title: (input) => `Edit ${inWorkspace(input.path)}`,
+    title: (input) => `Edit ${relativeToWorkspace(input.path)}`,
     run: async (input, context) =>
       save(context, input.path, await readWorkspaceFile(context.handle, input.path), (text) => {
         const old = withLf(input.old);
@@ -162,13 +151,13 @@ export const fileTools = {
     description: 'Create a file, or replace all of one that you have read.',
     kind: 'edit',
     input: z.object({ path: z.string(), content: z.string() }),
-    title: (input) => `Write ${inWorkspace(input.path)}`,
+    title: (input) => `Write ${relativeToWorkspace(input.path)}`,
     async run(input, context) {
       const old = await readWorkspaceFile(context.handle, input.path).catch((error) => {
         if (problemOf(error).code !== 'not-found') throw error;
         return null;
       });
-      if (old?.length && !context.seen.has(inWorkspace(input.path)))
+      if (old?.length && !context.seen.has(relativeToWorkspace(input.path)))
         throw new BerthError('stale', `${input.path} exists. Read it before you replace it.`);
       return save(context, input.path, old, () => input.content);
     },

@@ -1,26 +1,30 @@
 import type { PlanEntry, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Artifacts } from '../../../artifacts/artifacts.ts';
+import type { Attachments } from '../../../chat/attachments.ts';
+import type { Listening } from '../../../preview/listening.ts';
+import type { Pages } from '../../../preview/pages.ts';
 import type { Handle } from '../../../sandbox/handle.ts';
-import type { Tools } from '../../../workbench.ts';
-import type { Attachments } from '../../attachments.ts';
+import type { Logs } from '../../../services/logs.ts';
+import type { Services } from '../../../services/services.ts';
 import { parseJson } from '../../model/http.ts';
-import type { Records } from '../../records.ts';
+import type { TurnRecords } from '../../turnRecords.ts';
 import type { Picture } from '../memory.ts';
 
 /** All that the tools reach. */
-export interface Reach {
+export interface ToolNeeds {
   id: string;
   handle: Handle;
-  bench: Pick<Tools, 'services' | 'logs' | 'pages' | 'listening'>;
-  records: Pick<Records, 'agentWrites'>;
+  /** The project as it runs. */
+  app: { services: Services; logs: Logs; pages: Pages; listening: Listening };
+  records: Pick<TurnRecords, 'agentWrites'>;
   artifacts: Artifacts;
   attachments: Attachments;
   /** The SHA-256 of each file as the agent last read or wrote it. */
   seen: Map<string, string>;
 }
 
-export interface ToolContext extends Reach {
+export interface ToolContext extends ToolNeeds {
   signal: AbortSignal;
   /** How much of a result the model has room for. */
   maxChars: number;
